@@ -1,0 +1,85 @@
+"""The error that a user's mistake raises, and the argument checks that every module shares."""
+
+from __future__ import annotations
+
+import difflib
+import math
+import numbers
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+class InputError(ValueError):
+    """An argument or a file cannot be used. The message names the cause."""
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, numbers.Real) and not isinstance(value, bool)
+
+
+def whole_number(name: str, value: Any, minimum: int = 1, maximum: float = math.inf) -> int:
+    if not (_is_number(value) and math.isfinite(value) and value == int(value)):
+        raise InputError(f"{name} must be a whole number, not {value!r}.")
+    if value < minimum:
+        raise InputError(f"{name} must be at least {minimum}, not {value}.")
+    if value > maximum:
+        raise InputError(f"{name} is {int(value):,}, above the limit of {int(maximum):,}.")
+    return int(value)
+
+
+def positive(name: str, value: Any) -> float:
+    if not (_is_number(value) and 0 < value < math.inf):
+        raise InputError(f"{name} must be a positive, finite number, not {value!r}.")
+    return float(value)
+
+
+def probability(name: str, value: Any) -> float:
+    if not (_is_number(value) and 0 < value <= 1):
+        raise InputError(f"{name} must lie in (0, 1], not {value!r}.")
+    return float(value)
+
+
+def suggestion(word: object, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, or else all of them."""
+    known = list(known)
+    close = difflib.get_close_matches(str(word).lower(), known, n=1)
+    return f"Did you mean {close[0]!r}?" if close else f"Choose from: {', '.join(known)}."
+
+
+def one_of(name: str, value: Any, known: Iterable[str]) -> str:
+    known = list(known)
+    if not isinstance(value, str) or value not in known:
+        raise InputError(f"Unknown {name} {value!r}. {suggestion(value, known)}")
+    return value
+
+
+def finite_array(name: str, values: Any) -> Array:
+    """A float64 copy of an array, list or pandas object that holds only finite real numbers."""
+    try:
+        if np.iscomplexobj(values):
+            raise TypeError("complex values")
+        if np.ma.isMaskedArray(values):
+            values = values.astype(np.float64).filled(np.nan)
+        array = np.array(values, dtype=np.float64, order="C")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be a rectangular array of real numbers ({error}).") from None
+    bad = np.argwhere(~np.isfinite(np.atleast_1d(array)))
+    if len(bad):
+        index = ", ".join(map(str, bad[0]))
+        raise InputError(f"{name} has {len(bad)} NaN or infinite value(s), first at [{index}].")
+    return array
+
+
+def columns(name: str, values: Any) -> Array:
+    """A finite array shaped [rows, columns], from one shaped (T,) or (T, columns)."""
+    array = finite_array(name, values)
+    if array.ndim not in (1, 2):
+        raise InputError(f"{name} must be shaped (T,) or (T, columns), not {array.shape}.")
+    if len(array) == 0:
+        raise InputError(f"{name} is empty.")
+    return array[:, None] if array.ndim == 1 else array

@@ -1,0 +1,64 @@
+"""A simulated pair of water tanks: the book's default system, which needs no download."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from .._checks import Array, InputError, columns, whole_number
+from .records import Dataset, Record
+
+RIM = 10.0  # cm
+SUBSTEPS = 4
+
+
+def _pump_programme(steps: int, random: np.random.Generator) -> Array:
+    """Random voltages, each held for 4 to 16 steps."""
+    holds = random.integers(4, 17, size=steps)
+    return np.repeat(random.uniform(0.5, 5.0, size=steps), holds)[:steps]
+
+
+def simulated_tanks(runs: int = 1, *, steps: int = 300, u: Any = None, seed: int = 0) -> Record:
+    """Draw independent noisy runs of two cascaded tanks, all under the same pump voltage.
+
+    A pump fills the upper tank, which drains into the lower one. Both drain at a rate that grows
+    with the square root of the level, and both spill at the rim. The pump's flow wanders, and the
+    gauge on the lower tank has heavy-tailed (Student-t) noise. Every run starts at 3 cm.
+
+    Args:
+        runs: The number of runs. ``y`` is shaped (steps,) for one, and (steps, runs) for more.
+        steps: The length of a random pump programme, used if ``u`` is not given.
+        u: The pump voltage at each step, from 0 to about 5.
+        seed: Fixes the noise, and the programme if that is random.
+    """
+    runs = whole_number("runs", runs)
+    random = np.random.default_rng(whole_number("seed", seed, 0))
+    voltage = columns("u", _pump_programme(whole_number("steps", steps), random) if u is None else u)
+    if voltage.shape[1] != 1:
+        raise InputError(f"The tanks have one input, but u has {voltage.shape[1]} columns.")
+
+    upper, lower, wander = np.full(runs, 3.0), np.full(runs, 3.0), np.zeros(runs)
+    level = np.empty((len(voltage), runs))
+    for step, volts in enumerate(voltage[:, 0]):
+        level[step] = lower + 0.06 * random.standard_t(5, runs)
+        wander = 0.7 * wander + 0.02 * random.standard_normal(runs)
+        for _ in range(SUBSTEPS):
+            inflow, between = 0.7 * volts * (1 + wander), 0.9 * np.sqrt(upper)
+            upper = np.clip(upper + (inflow - between) / SUBSTEPS, 0, RIM)
+            lower = np.clip(lower + (between - 0.95 * np.sqrt(lower)) / SUBSTEPS, 0, RIM)
+    return Record(voltage, level[:, 0] if runs == 1 else level, ("pump",), "level")
+
+
+def tanks_dataset() -> Dataset:
+    record = simulated_tanks(steps=600)
+    return Dataset(
+        "simulated_tanks",
+        train=record[:300],
+        test=record[300:],
+        layers=2,
+        horizon=5,
+        features=40,
+        credit="Simulated by pacdgp, not measured",
+        simulated=True,
+    )
