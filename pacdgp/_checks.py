@@ -18,6 +18,10 @@ class InputError(ValueError):
     """An argument or a file cannot be used. The message names the cause."""
 
 
+class TrainingWarning(UserWarning):
+    """A fit ended early. The model holds the best state that it reached."""
+
+
 def _is_number(value: object) -> bool:
     return isinstance(value, numbers.Real) and not isinstance(value, bool)
 

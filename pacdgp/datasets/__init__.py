@@ -1,3 +1,62 @@
-from .benchmarks import load_benchmark, BENCHMARKS
+"""Data: the benchmarks, the built-in simulated system, and your own files."""
+
+from __future__ import annotations
+
+import logging
+from pathlib import Path
+from typing import Any
+
+from .._checks import InputError, suggestion
+from .._files import PathLike
+from .benchmarks import BENCHMARKS, load_benchmark
+from .downloads import fetch
+from .reading import Choice, read_columns
+from .records import Dataset, Record, split_record
 from .tanks import simulated_tanks, tanks_dataset
-def load(name): return tanks_dataset() if name == "simulated_tanks" else load_benchmark(name)
+
+__all__ = ["NAMES", "Dataset", "Record", "fetch", "load", "read", "simulated_tanks"]
+
+NAMES = ("simulated_tanks", *BENCHMARKS)
+
+
+def read(
+    path: PathLike,
+    *,
+    inputs: Choice = None,
+    output: Choice = None,
+    time: str | int | None = None,
+    decimal: str | None = None,
+    sheet: str | None = None,
+) -> Record:
+    """Read a record from CSV, TSV, a whitespace table, ``.xlsx``, ``.mat`` or ``.npz``.
+
+    The columns that were taken are logged to the ``pacdgp`` logger, and named in the record.
+
+    Args:
+        path: The file.
+        inputs: Column names, or numbers from 1. By default, all but the output and the time.
+        output: By default the column named y, output or target, or else the last. Several columns
+            are repeated runs.
+        time: The time column, if it is not found by itself. ``"ignore"`` skips its checks.
+        decimal: ``"."`` or ``","``, for a file that leaves it open.
+        sheet: The sheet, for a workbook with several.
+    """
+    reading = read_columns(
+        path, inputs=inputs, output=output, time=time, decimal=decimal, sheet=sheet
+    )
+    logging.getLogger("pacdgp").info(reading.account)
+    return reading.record
+
+
+def load(source: PathLike, *, test_share: float = 0.25, **options: Any) -> Dataset:
+    """A data set from ``NAMES``, or a file whose last ``test_share`` becomes the test part.
+
+    ``options`` are those of ``read``.
+    """
+    if source in NAMES:
+        if given := [name for name, value in options.items() if value is not None]:
+            raise InputError(f"{given[0]} applies to a file, but {source} is a built-in data set.")
+        return tanks_dataset() if source == "simulated_tanks" else load_benchmark(str(source))
+    if not Path(source).is_file():
+        raise InputError(f"{source} is neither a file nor a data set. {suggestion(source, NAMES)}")
+    return Dataset(Path(source).name, *split_record(read(source, **options), test_share))

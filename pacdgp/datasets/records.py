@@ -70,3 +70,11 @@ def as_record(data: Any, input_name: str = "u") -> Record:
     if y.shape[1] == 0:
         raise InputError("y has no columns.")
     return Record(u, y[:, 0] if y.shape[1] == 1 else y, names, output)
+
+
+def split_record(record: Record, test_share: float) -> tuple[Record, Record]:
+    """The start of a record, and its last ``test_share``."""
+    if not 0 <= test_share < 1:
+        raise InputError(f"The test share must lie in [0, 1), not {test_share!r}.")
+    cut = len(record) - round(test_share * len(record))
+    return record[:cut], record[cut:]

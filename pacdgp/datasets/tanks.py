@@ -34,7 +34,9 @@ def simulated_tanks(runs: int = 1, *, steps: int = 300, u: Any = None, seed: int
     """
     runs = whole_number("runs", runs)
     random = np.random.default_rng(whole_number("seed", seed, 0))
-    voltage = columns("u", _pump_programme(whole_number("steps", steps), random) if u is None else u)
+    voltage = columns(
+        "u", _pump_programme(whole_number("steps", steps), random) if u is None else u
+    )
     if voltage.shape[1] != 1:
         raise InputError(f"The tanks have one input, but u has {voltage.shape[1]} columns.")
 

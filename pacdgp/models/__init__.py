@@ -9,6 +9,9 @@ import warnings
 def _import_gpflow_quietly() -> None:
     """TensorFlow's C++ writes start-up notices to the process's stderr whatever the log level."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.setdefault(
+        "TF_ENABLE_ONEDNN_OPTS", "0"
+    )  # it has no float64, and logs that at length
     try:
         original = os.dup(2)
     except OSError:  # a windowed program may have no stderr

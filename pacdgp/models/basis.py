@@ -88,3 +88,20 @@ class Basis(NamedTuple):
             return f_mean, np.maximum(f_square - f_mean**2, 0)
 
         return predict
+
+    def path_predictor(self, weights: Array) -> Callable[[Array], tuple[Array, Array]]:
+        """The same for known inputs [paths, Q], where each path has its own known weights."""
+        whitening = self.whiten(np.eye(weights.shape[1])).T
+
+        def predict(points: Array) -> tuple[Array, Array]:
+            inputs = Inputs(points, points[:, :0])
+            features, variance = means(self.waves, inputs), np.zeros(len(points))
+            if self.kernel_variance is not None:
+                features = features @ whitening
+                variance = self.kernel_variance - np.einsum("pm,pm->p", features, features)
+            if self.squares is not None:
+                spread = self.mean_square + means(self.squares, inputs) - features**2
+                variance = np.einsum("pm,pm->p", spread, weights**2)
+            return np.einsum("pm,pm->p", features, weights), np.maximum(variance, 0)
+
+        return predict

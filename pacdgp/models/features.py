@@ -20,7 +20,9 @@ JITTER = 1e-6
 def variance_parameter(value: Array | float, floor: float = 0.0) -> gpflow.Parameter:
     """A variance held as floor + softplus², as in the authors' program."""
     steps = [tfp.bijectors.Shift(np.float64(floor)), tfp.bijectors.Square()]
-    return gpflow.Parameter(value, transform=tfp.bijectors.Chain([*steps, tfp.bijectors.Softplus()]))
+    return gpflow.Parameter(
+        value, transform=tfp.bijectors.Chain([*steps, tfp.bijectors.Softplus()])
+    )
 
 
 def own_parameters(module: gpflow.Module) -> dict[str, gpflow.Parameter]:
@@ -86,7 +88,9 @@ class SparseSpectrum(Features):
     def basis(**values: Tensor) -> Basis:
         power, frequency = _power_and_frequency(values)
         log_amplitude = 0.5 * tf.math.log(2 * power)
-        return Basis(centred_waves(log_amplitude, values["centres"], None, frequency, values["phases"]))
+        return Basis(
+            centred_waves(log_amplitude, values["centres"], None, frequency, values["phases"])
+        )
 
 
 class VariationalSpectrum(SparseSpectrum):

@@ -1,7 +1,7 @@
 """The innermost loops of Ψ2, compiled by Numba: one tile of (pair of features, state) at a time.
 
 ``pairs.py`` states the three formulas in TensorFlow, and the tests hold these loops to them.
-All take the same arguments:
+The loops over pairs take the same arguments:
 
 - ``coupled`` [terms, pairs, states]: the matrix products that couple the two features of a pair;
 - ``single`` [channels, M, states]: what each feature contributes alone;
@@ -25,12 +25,11 @@ _inline = numba.njit(forceinline=True, fastmath={"contract"}, error_model="numpy
 
 # The C library's exp and cos take one number at a time. These Taylor polynomials are as accurate
 # on the reduced range, and the compiler turns them into vector instructions.
-_EXP = tuple(1 / math.factorial(k) for k in range(12, -1, -1))
+_COSH = tuple(1 / math.factorial(2 * k) for k in range(6, -1, -1))
+_SINH = tuple(1 / math.factorial(2 * k + 1) for k in range(5, -1, -1))
 _COS = tuple((-1) ** k / math.factorial(2 * k) for k in range(10, -1, -1))
 _SIN = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(9, -1, -1))
 _LOG_2 = math.log(2)
-# Below this, results would breed subnormal numbers, which are very slow.
-_SMALLEST_EXPONENT = -300.0
 
 
 @_inline
@@ -42,11 +41,24 @@ def _polynomial(coefficients: tuple[float, ...], x: float) -> float:
 
 
 @_inline
-def _exp(x: float) -> float:
-    x = min(max(x, _SMALLEST_EXPONENT), 700.0)
+def _power_of_two(whole: float) -> float:
+    """2^whole, written straight into the exponent bits. The floor keeps slow subnormals away."""
+    biased = np.float64(min(max(whole, -400.0), 1000.0) + (2.0**52 + 1023))
+    return np.int64(biased.view(np.int64) << 52).view(np.float64)
+
+
+@_inline
+def _reduce(x: float) -> tuple[float, float, float]:
+    """Write x = doublings·log 2 + rest. Returns doublings, cosh(rest) and sinh(rest)."""
     doublings = np.rint(x * (1 / _LOG_2))
-    power_of_two = np.int64((np.int32(doublings) + 1023) << 52).view(np.float64)
-    return _polynomial(_EXP, x - doublings * _LOG_2) * power_of_two
+    rest = x - doublings * _LOG_2
+    return doublings, _polynomial(_COSH, rest * rest), rest * _polynomial(_SINH, rest * rest)
+
+
+@_inline
+def _exp(x: float) -> float:
+    doublings, cosh, sinh = _reduce(x)
+    return (cosh + sinh) * _power_of_two(doublings)
 
 
 @_inline
@@ -56,6 +68,16 @@ def _wave(exponent: float, angle: float) -> tuple[float, float]:
     rest = angle - half_turns * math.pi
     size = _exp(exponent) * (0.5 - abs(half_turns - 2 * np.rint(0.5 * half_turns)))
     return size * _polynomial(_COS, rest * rest), size * rest * _polynomial(_SIN, rest * rest)
+
+
+@_loop
+def wave_values(size: Array, angle: Array) -> Array:
+    """exp(size)·cos(angle), several times faster than NumPy's."""
+    values = np.empty(size.shape)
+    for k in range(size.shape[0]):
+        for m in range(size.shape[1]):
+            values[k, m] = 2 * _wave(size[k, m], angle[k, m])[0]
+    return values
 
 
 @_loop
@@ -81,19 +103,21 @@ def bump_gradients(
 
 
 @_inline
-def _cosine_weights(size: float, gamma: float) -> tuple[float, float]:
-    """exp(size)·cosh γ and exp(size)·sinh γ, which stay finite where cosh γ alone would not."""
-    up, down = _exp(size + gamma), _exp(size - gamma)
-    return 0.5 * (up + down), 0.5 * (up - down)
+def _cosine_weights(scale: float, gamma: float) -> tuple[float, float]:
+    """2^scale·cosh γ and 2^scale·sinh γ, which stay finite where cosh γ alone would not."""
+    doublings, cosh, sinh = _reduce(gamma)
+    up = (cosh + sinh) * _power_of_two(scale - 1 + doublings)
+    down = (cosh - sinh) * _power_of_two(scale - 1 - doublings)
+    return up + down, up - down
 
 
 @_loop
 def cosine_values(coupled: Array, single: Array, first: Array, second: Array) -> None:
-    size, cos, sin = single[0], single[1], single[2]
+    scale, cos, sin = single[0], single[1], single[2]
     for p in range(len(first)):
         m, n = first[p], second[p]
         for k in range(coupled.shape[2]):
-            cosh, sinh = _cosine_weights(size[m, k] + size[n, k], coupled[0, p, k])
+            cosh, sinh = _cosine_weights(scale[m, k] + scale[n, k], coupled[0, p, k])
             coupled[0, p, k] = cosh * cos[m, k] * cos[n, k] + sinh * sin[m, k] * sin[n, k]
 
 
@@ -102,27 +126,22 @@ def cosine_gradients(
     coupled: Array, single: Array, first: Array, second: Array,
     upstream: Array, by_first: Array, by_second: Array,
 ) -> None:  # fmt: skip
-    size, cos, sin = single[0], single[1], single[2]
-    states = coupled.shape[2]
-    # Several short loops vectorise; one loop that writes seven arrays does not.
-    cosh, sinh = np.empty(states), np.empty(states)
+    scale, cos, sin = single[0], single[1], single[2]
     for p in range(len(first)):
         m, n, weight = first[p], second[p], upstream[p]
-        for k in range(states):
-            even, odd = _cosine_weights(size[m, k] + size[n, k], coupled[0, p, k])
-            cosh[k], sinh[k] = weight * even, weight * odd
-        for k in range(states):
-            cosines, sines = cos[m, k] * cos[n, k], sin[m, k] * sin[n, k]
-            value = cosh[k] * cosines + sinh[k] * sines
-            coupled[0, p, k] = sinh[k] * cosines + cosh[k] * sines
-            by_first[0, m, k] += value
-            by_second[0, n, k] += value
-        for k in range(states):
-            by_first[1, m, k] += cosh[k] * cos[n, k]
-            by_second[1, n, k] += cosh[k] * cos[m, k]
-        for k in range(states):
-            by_first[2, m, k] += sinh[k] * sin[n, k]
-            by_second[2, n, k] += sinh[k] * sin[m, k]
+        for k in range(coupled.shape[2]):
+            cosh, sinh = _cosine_weights(scale[m, k] + scale[n, k], coupled[0, p, k])
+            cos_m, cos_n, sin_m, sin_n = (
+                weight * cos[m, k],
+                cos[n, k],
+                weight * sin[m, k],
+                sin[n, k],
+            )
+            coupled[0, p, k] = sinh * cos_m * cos_n + cosh * sin_m * sin_n
+            by_first[1, m, k] += weight * cosh * cos_n
+            by_second[1, n, k] += cosh * cos_m
+            by_first[2, m, k] += weight * sinh * sin_n
+            by_second[2, n, k] += sinh * sin_m
 
 
 @_loop

@@ -71,6 +71,20 @@ class Objective:
         parts = zip(self._shapes.items(), np.split(point, self._ends[:-1]), strict=True)
         return {name: part.reshape(shape) for (name, shape), part in parts}
 
+    def per_parameter(self, factors: Mapping[str, float]) -> Array:
+        """A vector with each parameter's factor: 1 unless named, and 0 if it is not trainable."""
+        vector = np.empty(self._ends[-1])
+        for name, part in self.split(vector).items():
+            part[...] = self.parameters[name].trainable * factors.get(name.split("/")[-1], 1.0)
+        return vector
+
+    def with_noise(self, point: Array, variance: float) -> Array:
+        """A copy of ``point`` with every trainable noise variance set."""
+        for name, part in self.split(point := point.copy()).items():
+            if name.endswith("/noise_variance") and (parameter := self.parameters[name]).trainable:
+                part[...] = parameter.transform.inverse(np.float64(variance))
+        return point
+
     def read(self) -> Array:
         variables = (p.unconstrained_variable for p in self.parameters.values())
         return np.concatenate([variable.numpy().ravel() for variable in variables])

@@ -21,7 +21,7 @@ from .threads import map_blocks
 from .waves import Inputs, Tensor, Waves, array_module, log_factors, means
 
 BLOCK_STATES = 256
-TILE_NUMBERS = 2**15  # a tile of this many numbers stays in a core's own cache
+TILE_NUMBERS = 2**16  # a tile of this many numbers stays in a core's own cache
 
 
 def _bump(coupled: Tensor, m: Tensor, n: Tensor) -> Tensor:
@@ -29,7 +29,8 @@ def _bump(coupled: Tensor, m: Tensor, n: Tensor) -> Tensor:
 
 
 def _cosine(coupled: Tensor, m: Tensor, n: Tensor) -> Tensor:
-    up, down = tf.exp(m[0] + n[0] + coupled[0]), tf.exp(m[0] + n[0] - coupled[0])
+    size = math.log(2) * tf.stop_gradient(m[0] + n[0])
+    up, down = tf.exp(size + coupled[0]), tf.exp(size - coupled[0])
     return ((up + down) * m[1] * n[1] + (up - down) * m[2] * n[2]) / 2
 
 
@@ -87,7 +88,10 @@ def _factors(formula: _Formula, waves: Waves, inputs: Inputs) -> tuple[Tensor, T
     xp = array_module(inputs.mean)
     size, angle, spread = log_factors(waves, inputs, order=2)
     if formula is _COSINE:
-        return xp.stack([size, xp.cos(angle), xp.sin(angle)]), spread
+        # The size is split into a power of two, which can offset a huge cosh, and a rest near 1.
+        scale = xp.floor(size / math.log(2))
+        rest = xp.exp(size - math.log(2) * scale)
+        return xp.stack([scale, rest * xp.cos(angle), rest * xp.sin(angle)]), spread
     return (size[None] if formula is _BUMP else xp.stack([size, angle])), spread
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from .._checks import Array
 from .lags import Lags
 from .layer import Collapsed
-from .waves import Inputs, means
+from .waves import Inputs
 
 
 def _with_room(history: Array, steps: int) -> Array:
@@ -28,14 +28,18 @@ def moment_matched(
     predictors = []
     for layer in layers:
         weights, root = layer.weights()
-        predictors.append(layer.basis.predictor(weights[:, 0], root @ root.T, layer.inputs.measured))
+        predictors.append(
+            layer.basis.predictor(weights[:, 0], root @ root.T, layer.inputs.measured)
+        )
     reads = [lags.reads(index, rows) for index in range(len(layers))]
     mean, variance = np.empty((2, steps, len(layers)))
     for step, row in enumerate(rows):
         for index, layer in enumerate(layers):
             read = reads[index][step]
             centre = np.concatenate([windows[step, : layer.inputs.measured], latent_mean[read]])
-            f_mean, f_variance = predictors[index](Inputs(centre[None], latent_variance[None, read]))
+            f_mean, f_variance = predictors[index](
+                Inputs(centre[None], latent_variance[None, read])
+            )
             mean[step, index] = f_mean[0]
             variance[step, index] = f_variance[0] + layer.noise_variance
             if index < lags.layers:
@@ -44,23 +48,37 @@ def moment_matched(
     return mean, variance
 
 
-def sampled(layers, lags, windows, history, paths=64, noise=1.0, weight_noise=1.0, seed=0):
-    random = np.random.default_rng(seed)
-    steps, rows = len(windows), lags.horizon + np.arange(len(windows))
-    lat = np.tile(_with_room(history[0], steps), (paths, 1))
-    W = []
+def sampled(
+    layers: list[Collapsed], lags: Lags, windows: Array, histories: Array
+) -> tuple[Array, Array]:
+    """Follow one path from each of ``histories`` [paths, horizon, layers], with its own weights.
+
+    Moment matching forgets that neighbouring states err together, and so its band is too narrow.
+    Paths remember. They come in mirrored pairs from a fixed seed, so the result is repeatable.
+    """
+    random, paths = np.random.default_rng(0), len(histories)
+
+    def shocks(*shape: int) -> Array:
+        half = random.standard_normal((paths // 2, *shape))
+        return np.concatenate([half, -half])
+
+    predictors = []
     for layer in layers:
-        w, root = layer.weights()
-        W.append(layer.basis.whiten(w + weight_noise * root @ random.standard_normal((len(w), paths)), adjoint=True).T)
-    reads = [lags.reads(index, rows) for index in range(len(layers))]
-    mean, variance = np.empty((2, steps, len(layers)))
-    none = np.empty((paths, 0))
-    for step, row in enumerate(rows):
+        weights, root = layer.weights()
+        predictors.append(layer.basis.path_predictor(weights.T + shocks(len(root)) @ root.T))
+    # Only the newest rows are kept: the history, and the row that is being filled.
+    recent = np.concatenate([histories, histories[:, :1]], axis=1)
+    reads = [lags.reads(index, np.array([lags.horizon]))[0] for index in range(len(layers))]
+    mean, variance = np.empty((2, len(windows), len(layers)))
+    for step, window in enumerate(windows):
         for index, layer in enumerate(layers):
-            x = lat[:, reads[index][step]]
-            if index == 0: x = np.concatenate([np.tile(windows[step], (paths, 1)), x], 1)
-            f = (means(layer.basis.waves, Inputs(x, none)) * W[index]).sum(1)
-            mean[step, index], variance[step, index] = f.mean(), f.var() + layer.noise_variance
+            known = np.broadcast_to(window[: layer.inputs.measured], (paths, layer.inputs.measured))
+            f, unexplained = predictors[index](
+                np.hstack([known, recent.reshape(paths, -1)[:, reads[index]]])
+            )
+            spread = unexplained + layer.noise_variance
+            mean[step, index], variance[step, index] = f.mean(), f.var() + spread.mean()
             if index < lags.layers:
-                lat[:, row * lags.layers + index] = f + noise * np.sqrt(layer.noise_variance) * random.standard_normal(paths)
+                recent[:, -1, index] = f + np.sqrt(spread) * shocks()
+        recent[:, :-1] = recent[:, 1:]
     return mean, variance

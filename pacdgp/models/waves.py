@@ -16,6 +16,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import tensorflow as tf
 
+from .fused import wave_values
+
 Tensor = Any
 
 
@@ -128,4 +130,6 @@ def means(waves: Waves, inputs: Inputs) -> Tensor:
     """The mean of each wave at each state, [K, M]."""
     xp = array_module(inputs.mean)
     size, angle = log_means(waves, inputs)
-    return xp.exp(size) if angle is None else xp.exp(size) * xp.cos(angle)
+    if angle is None:
+        return xp.exp(size)
+    return wave_values(size, angle) if xp is np else xp.exp(size) * xp.cos(angle)

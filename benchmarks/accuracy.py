@@ -1,0 +1,90 @@
+"""Test RMSE and coverage of the default fit, beside two baselines and the published parameters.
+
+    python benchmarks/accuracy.py --out accuracy-results [--kinds ss rgp] [--datasets drive dryer]
+
+It resumes where it stopped, and writes the table that the book shows to OUT/accuracy.json.
+"""
+
+import argparse
+import json
+import logging
+import multiprocessing
+import os
+import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+import pacdgp
+from pacdgp.datasets.benchmarks import BENCHMARKS, PAPER_DATASETS
+from pacdgp.models.lags import Lags
+from pacdgp.runner import Job, run_jobs
+from pacdgp.training import resolve_settings, train
+
+LARGE = ("power_load", "emission")
+
+
+def fit(name: str, kind: str, seed: int) -> dict:
+    data, started = pacdgp.datasets.load(name), time.perf_counter()
+    model = train(data.train, resolve_settings(data, kind, seed=seed))
+    seconds = time.perf_counter() - started
+    return {**model.simulate(data.test.u, start=data.start).score(data.test.y), "seconds": seconds}
+
+
+def arx_rmse(data: pacdgp.datasets.Dataset, lags: int = 10) -> float:
+    """A least-squares linear model of ten past inputs and outputs, in free simulation."""
+    train, test = (np.column_stack([part.u, part.y]) for part in (data.train, data.test))
+    centre = train.mean(axis=0)
+    record = np.vstack([train, test]) - centre
+    windows = Lags(0, lags, lags).input_windows(record[: len(train)])
+    weights = np.linalg.lstsq(windows, record[lags : len(train), -1], rcond=None)[0]
+    for step in range(len(train), len(record)):
+        record[step, -1] = record[step - lags : step][::-1].ravel() @ weights
+    return float(np.sqrt(np.mean((record[len(train) :, -1] + centre[-1] - data.test.y) ** 2)))
+
+
+def baselines(name: str) -> dict:
+    data = pacdgp.datasets.load(name)
+    scores = {"baseline_rmse": float(np.sqrt(np.mean((data.test.y - data.train.y.mean()) ** 2)))}
+    if name in PAPER_DATASETS:
+        scores = pacdgp.load(f"published:{name}/ss").simulate(data.test.u).score(data.test.y)
+    return {**scores, "arx_rmse": arx_rmse(data)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--out", type=Path, required=True)
+    parser.add_argument("--kinds", nargs="+", default=["ss", "rgp"])
+    parser.add_argument("--datasets", nargs="+", default=list(BENCHMARKS))
+    parser.add_argument("--workers", type=int, default=2, help="each uses one thread")
+    options = parser.parse_args()
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    for variable in (
+        "OPENBLAS_NUM_THREADS",
+        "TF_NUM_INTRAOP_THREADS",
+        "TF_NUM_INTEROP_THREADS",
+        "PACDGP_QUIET",
+    ):
+        os.environ[variable] = "1"
+
+    jobs = []
+    for name in options.datasets:
+        jobs.append(Job(f"{name}_baselines", {"dataset": name}, partial(baselines, name)))
+        for kind in options.kinds:
+            for seed in range(1 if name in LARGE else 5):
+                settings = {"dataset": name, "kind": kind, "seed": seed}
+                jobs.append(Job(f"{name}_{kind}_{seed}", settings, partial(fit, name, kind, seed)))
+    with ProcessPoolExecutor(options.workers, multiprocessing.get_context("spawn")) as executor:
+        run_jobs(jobs, options.out / "jobs", executor)
+    results = [json.loads(path.read_text()) for path in sorted(options.out.glob("jobs/*.json"))]
+    rows = (
+        json.dumps(result.pop("settings") | {k: float(f"{v:.5g}") for k, v in result.items()})
+        for result in results
+    )
+    (options.out / "accuracy.json").write_text("[\n" + ",\n".join(rows) + "\n]\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,93 @@
+"""G5 and G6: guarantees that need independent, identically distributed runs, and nothing else."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from scipy.optimize import brentq
+from scipy.special import rel_entr
+
+from .._checks import Array, InputError, finite_array, positive, probability
+from .result import Bound
+
+INDEPENDENT = "The runs are independent and identically distributed, like those to come."
+
+
+def _per_run(name: str, values: Any) -> Array:
+    values = finite_array(name, values)
+    if values.ndim != 1 or not len(values):
+        raise InputError(f"{name} must hold one number per run, not have shape {values.shape}.")
+    return values
+
+
+def _binary_kl(q: float, p: float) -> float:
+    return float(rel_entr(q, p) + rel_entr(1 - q, 1 - p))
+
+
+def distribution_free(losses: Any, *, tau: float = 0.05, kl: float | None = None) -> Bound:
+    """G5: the expected loss is at most the largest p with kl(mean loss ‖ p) ≤ log(1/τ)/N.
+
+    Args:
+        losses: One loss in [0, 1] for each run.
+        tau: The probability of failure.
+        kl: For a posterior tuned on the runs, its KL from a prior fixed before them. The losses
+            must then be averaged over it, and the budget is (KL + log(2√N/τ))/N.
+    """
+    losses, tau = _per_run("losses", losses), probability("tau", tau)
+    if losses.min() < 0 or losses.max() > 1:
+        raise InputError(
+            f"losses must lie in [0, 1], not span {losses.min():g} to {losses.max():g}."
+        )
+    n, mean, budget = len(losses), float(losses.mean()), -math.log(tau)
+    if kl is not None:
+        budget += (kl and positive("kl", kl)) + math.log(2 * math.sqrt(n))
+    nearly_one, value = math.nextafter(1, 0), 1.0
+    if mean < nearly_one and _binary_kl(mean, nearly_one) > budget / n:
+        value = brentq(lambda p: _binary_kl(mean, p) - budget / n, mean, nearly_one, xtol=1e-15)
+    fixed = "The model and the loss" if kl is None else "The prior and the loss"
+    return Bound(
+        "G5 (distribution-free)",
+        value,
+        {"mean_loss": mean, "margin": value - mean},
+        "risk",
+        n,
+        tau,
+        temperature=None,
+        guarantee=True,
+        assumptions=(INDEPENDENT, f"{fixed} were fixed before the runs were seen."),
+        holds_for="fixed" if kl is None else "every",
+        details={"ceiling": 1.0},
+    )
+
+
+def runs_needed(margin: float, *, tau: float = 0.05, mean_loss: float = 0.0) -> int:
+    """The N at which G5 is within ``margin`` of the mean loss, if that mean stays as it is."""
+    if not 0 <= mean_loss <= 1:
+        raise InputError(f"mean_loss must lie in [0, 1], not {mean_loss!r}.")
+    rate = _binary_kl(mean_loss, min(mean_loss + probability("margin", margin), 1))
+    budget = -math.log(probability("tau", tau))
+    return max(math.ceil(budget / rate), 1) if rate > 0 else 1
+
+
+def tolerance_limit(scores: Any, *, tau: float = 0.05) -> Bound:
+    """G6: at least a share τ^(1/N) of future runs score no worse than the worst of these N.
+
+    Higher scores are worse. The share is ``details["share"]``.
+    """
+    scores, tau = _per_run("scores", scores), probability("tau", tau)
+    share, worst = tau ** (1 / len(scores)), float(scores.max())
+    return Bound(
+        "G6 (tolerance limit)",
+        worst,
+        {"worst_score": worst},
+        "score",
+        len(scores),
+        tau,
+        temperature=None,
+        guarantee=True,
+        assumptions=(INDEPENDENT, "The model and the score were fixed before the runs were seen."),
+        holds_for="fixed",
+        details={"share": share},
+        notes=(f"It holds for at least {share:.1%} of future runs.",),
+    )

@@ -1,0 +1,6 @@
+"""Certificates for a trained model, from runs that were measured after it was trained."""
+
+from .certificate import Certificate
+from .evidence import certify
+
+__all__ = ["Certificate", "certify"]

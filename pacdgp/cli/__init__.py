@@ -1,0 +1,46 @@
+"""The command line. It only parses and prints."""
+
+from __future__ import annotations
+
+import logging
+import sys
+import warnings
+from collections.abc import Sequence
+
+import click
+
+from .._checks import InputError
+from .._version import __version__
+from .bounding import bound, certify
+from .modelling import fetch, fit, predict, simulate
+from .publishing import book, notebooks, reproduce, sweep
+
+
+@click.group(
+    commands=[book, notebooks, fetch, fit, simulate, predict, bound, certify, reproduce, sweep],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, prog_name="pacdgp")
+def commands() -> None:
+    """The companion to 'PAC-Bayesian Bounds for Deep Gaussian Processes'."""
+
+
+class _ToStandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        click.echo(record.getMessage(), err=True)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):  # a Windows pipe may have no Greek letters
+            stream.reconfigure(errors="backslashreplace")
+    log = logging.getLogger("pacdgp")
+    log.handlers, log.propagate = [_ToStandardError()], False
+    log.setLevel(logging.INFO)
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_: log.warning("Warning: %s", message)  # type: ignore[assignment]
+        try:
+            commands(arguments, prog_name="pacdgp")
+        except (InputError, OSError, FloatingPointError) as error:
+            click.echo(f"Error: {error}", err=True)
+            sys.exit(2)

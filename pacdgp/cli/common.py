@@ -1,0 +1,97 @@
+"""Options and output that several commands share."""
+
+from __future__ import annotations
+
+import json
+import logging
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import click
+
+from .._checks import InputError
+from .._files import replacing
+from ..datasets import Record
+from ..datasets.reading import Expected, read_columns
+from ..predictions import is_recurrent
+from ..site.parameters import interpret
+
+log = logging.getLogger("pacdgp")
+PATH = click.Path(path_type=Path)
+
+
+class _Number(click.ParamType):
+    """A number, or several with commas between them. 5e4 is a whole number."""
+
+    name = "number"
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        if isinstance(value, str) and any(
+            len(p) > 1 and p[0] == "0" and p.isdigit() for p in value.split(",")
+        ):
+            self.fail(f"{value!r} is not a number. Write it without separators.", param, ctx)
+        parsed = interpret(value)
+        numbers = parsed if isinstance(parsed, list) else [parsed]
+        if not all(type(each) in (int, float) for each in numbers):
+            self.fail(f"{value!r} is not a number.", param, ctx)
+        return parsed
+
+
+NUMBERS = _Number()
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+tau_option = click.option(
+    "--tau", type=float, default=0.05, show_default=True, help="The probability of failure."
+)
+
+
+def file_options(command: Callable) -> Callable:
+    for option in (
+        click.option("--sheet", help="The sheet of a workbook."),
+        click.option(
+            "--decimal", type=click.Choice([".", ","]), help="The decimal mark, if unclear."
+        ),
+        click.option("--time", help="The time column, or 'ignore' to skip its checks."),
+        click.option("--output", help="The output column. Several are repeated runs."),
+        click.option("--inputs", help="Input columns by name or number, as A,B; or 'none'."),
+    ):
+        command = option(command)
+    return command
+
+
+def read_for(
+    model: Any,
+    path: Path | str,
+    options: Mapping[str, Any],
+    many_outputs: bool = False,
+    quiet: bool = False,
+) -> Record:
+    """A file's record, with its columns matched to those that the model was trained on."""
+    record, options = model.record, dict(options)
+    if not is_recurrent(model):
+        options["time"] = options["time"] or "ignore"
+    expected = Expected(record.u.shape[1], record.input_names, record.output_name, many_outputs)
+    reading = read_columns(path, expected=expected, **options)
+    if many_outputs and not reading.record.y.size:
+        raise InputError(f"{path} has no output column beside the inputs.")
+    if not quiet:
+        log.info(reading.account)
+    return reading.record
+
+
+def print_json(content: Mapping[str, Any]) -> None:
+    click.echo(json.dumps(content, allow_nan=False))
+
+
+def write_csv(table: Any, path: Path) -> None:
+    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    import pandas as pd
+
+    def inert(cell: Any) -> Any:
+        return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
+
+    frame = pd.DataFrame(table)
+    for name in frame.select_dtypes(exclude="number"):
+        frame[name] = frame[name].map(inert)
+    with replacing(path) as partial:
+        frame.rename(columns=inert).to_csv(partial, index=False, compression=None)

@@ -1,0 +1,179 @@
+"""Choosing a table's inputs and outputs, and saying which were taken."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from .._checks import InputError
+from .._files import PathLike
+from .records import Record
+from .stamps import bare_name, check_steps, looks_like_time
+from .tables import Column, Table, read_table
+
+Choice = str | int | Sequence[str | int] | None
+_OUTPUT_NAMES = ("y", "output", "target")
+
+
+class Expected(NamedTuple):
+    """The columns that a trained model was given."""
+
+    inputs: int
+    input_names: tuple[str, ...]
+    output_name: str
+    many_outputs: bool = False
+
+
+class Reading(NamedTuple):
+    """``record.y`` has no columns if the file has only inputs. ``account`` says what was taken."""
+
+    record: Record
+    account: str
+
+
+def _named(table: Table, name: str) -> list[Column]:
+    """The columns that answer to a name: exactly if any do, else loosely, else by an alias."""
+    for matches in (
+        lambda column: column.name == name,
+        lambda column: bare_name(column.name) == bare_name(name) != "",
+        lambda column: bare_name(name) in filter(None, map(bare_name, column.aliases)),
+    ):
+        if found := [column for column in table.columns if matches(column)]:
+            if len(found) > 1 and found[0].cells:
+                raise InputError(
+                    f"{table.path}: {name!r} may mean {_listed(found)}. Choose by number."
+                )
+            return found
+    return []
+
+
+def _listed(columns: list[Column]) -> str:
+    shown = [str(column) for column in columns]
+    return ", ".join(shown if len(shown) < 13 else [*shown[:10], "…", shown[-1]]) or "none"
+
+
+def _chosen(table: Table, choice: Choice) -> list[Column]:
+    if isinstance(choice, str) and not _named(table, choice):
+        choice = [] if choice.strip().lower() in ("", "none") else choice.split(",")
+    columns = []
+    for each in choice if isinstance(choice, list | tuple) else [choice]:
+        word = str(each).strip()
+        numbered = [column for column in table.columns if str(column.number) == word]
+        if not (found := numbered or _named(table, word)):
+            raise InputError(
+                f"{table.path} has no column {word!r}. It has {_listed(table.columns)}."
+            )
+        columns += found
+    return columns
+
+
+def _by_training_names(table: Table, expected: Expected) -> list[Column] | None:
+    found = [_named(table, name) for name in expected.input_names]
+    if found and all(len(each) == 1 for each in found):
+        return [each[0] for each in found]
+    if any(found) or (found and _named(table, expected.output_name)):
+        missing = [name for name, each in zip(expected.input_names, found, strict=True) if not each]
+        raise InputError(
+            f"{table.path} lacks the model's input(s) {missing}. It has {_listed(table.columns)}. "
+            "Choose the inputs with --inputs."
+        )
+    return None
+
+
+def _defaults(
+    table: Table,
+    free: list[Column],
+    inputs: list[Column] | None,
+    outputs: list[Column] | None,
+    expected: Expected | None,
+) -> tuple[list[Column], list[Column]]:
+    if expected and inputs is None:
+        inputs = _by_training_names(table, expected) if expected.inputs else []
+    free = [column for column in free if column not in (inputs or []) + (outputs or [])]
+    if outputs is None:
+        names = (expected.output_name, *_OUTPUT_NAMES) if expected else _OUTPUT_NAMES
+        named = ([c for c in _named(table, name) if c not in (inputs or [])] for name in names)
+        outputs = next(filter(None, named), None)
+        if expected is None:
+            outputs = outputs or free[-1:]
+        elif expected.many_outputs or outputs is None:
+            spare = free[expected.inputs :] if inputs is None else free
+            if outputs and len(spare) > len(outputs):
+                # Beside a column that is named like the output, only its namesakes are runs.
+                stem = bare_name(outputs[0].name)
+                outputs = [c for c in spare if c in outputs or bare_name(c.name).startswith(stem)]
+            outputs = outputs or spare
+            if len(outputs) > 1 and not expected.many_outputs:
+                raise InputError(
+                    f"{table.path}: the output may be {_listed(outputs)}. Choose with --output."
+                )
+    return [c for c in free if c not in outputs] if inputs is None else inputs, outputs
+
+
+def read_columns(
+    path: PathLike,
+    *,
+    inputs: Choice = None,
+    output: Choice = None,
+    time: str | int | None = None,
+    decimal: str | None = None,
+    sheet: str | None = None,
+    expected: Expected | None = None,
+) -> Reading:
+    table = read_table(Path(path), decimal=decimal, sheet=sheet)
+    given = [None if choice is None else _chosen(table, choice) for choice in (inputs, output)]
+    taken = (given[0] or []) + (given[1] or [])
+    if expected and given[0] is None:
+        taken += [column for name in expected.input_names for column in _named(table, name)]
+    if time in (None, "ignore"):
+        clocks = [
+            column
+            for column in table.columns
+            if column not in taken
+            and len(table.columns) > 1
+            and looks_like_time(column, first=column is table.columns[0])
+        ]
+    else:
+        clocks = _chosen(table, time)
+    if clocks and time != "ignore":
+        check_steps(table, clocks)
+
+    # A column of cells such as "1.5 V" stays in, so that it is reported and not passed over.
+    free = [
+        column
+        for column in table.columns
+        if column not in clocks
+        and (column.values is not None or column.cells[0].lstrip("-+$€£ ")[:1].isdigit())
+    ]
+    u, y = _defaults(table, free, given[0], given[1], expected)
+    if twice := [column for column in table.columns if (u + y).count(column) > 1]:
+        raise InputError(f"{table.path}: {_listed(twice)} is chosen twice.")
+    if expected and len(u) != expected.inputs:
+        raise InputError(
+            f"The model takes {expected.inputs} input(s), but {table.path} gives {_listed(u)}. "
+            "Choose them with --inputs."
+        )
+    if not y and expected is None:
+        raise InputError(f"{table.path} has no column left for the output.")
+
+    def stacked(columns: list[Column]) -> np.ndarray:
+        return np.array([table.numbers(each) for each in columns]).reshape(-1, len(table.rows)).T
+
+    names, outputs = tuple(column.name for column in u), stacked(y)
+    if expected is None and not np.ptp(outputs, axis=0).any():
+        raise InputError(f"{table.path}: the output, {_listed(y)}, is constant.")
+    record = Record(
+        stacked(u),
+        outputs[:, 0] if len(y) == 1 else outputs,
+        names if all(names) and len(set(names)) == len(names) else (),
+        y[0].name if len(y) == 1 else "",
+    )
+    unused = [column for column in table.columns if column not in u + y + clocks]
+    parts = [f"{table.path}: {len(table.rows)} rows. Inputs: {_listed(u)}. Output: {_listed(y)}."]
+    parts += [f"Time: {_listed(clocks)}."] * bool(clocks) + [f"Unused: {_listed(unused)}."] * bool(
+        unused
+    )
+    return Reading(record, " ".join(parts + table.notes))

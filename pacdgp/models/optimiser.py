@@ -1,0 +1,111 @@
+"""L-BFGS that keeps its best state through failed factorisations, line searches and Ctrl-C."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+
+import numpy as np
+import scipy.optimize
+from tqdm import tqdm
+
+from .._checks import Array, TrainingWarning
+from .objective import Objective
+from .threads import single_threaded_blas
+
+MOST_RECOVERIES = 5
+HELD = {"noise_variance": 0.0, "signal_variance": 0.0}
+
+
+class Optimiser:
+    """Runs the stages of one fit under a shared progress bar.
+
+    ``latest`` is always a point with a finite loss: the end of the last finished iteration.
+    """
+
+    def __init__(self, total: int, progress: bool) -> None:
+        self.bar = tqdm(
+            total=total, desc="training", disable=not progress, leave=False, mininterval=0.5
+        )
+        self.iterations = 0
+        self.latest: Array | None = None
+        self.problems: list[str] = []
+
+    def descend(
+        self,
+        objective: Objective,
+        start: Array,
+        iterations: int,
+        pace: Mapping[str, float],
+        watch: Callable[[int, Array], bool] | None = None,
+    ) -> Array:
+        """Minimise for at most ``iterations``, or until ``watch(iteration, point)`` is true.
+
+        ``pace`` rescales the steps of parameters by name, and 0 holds one fixed.
+        """
+        scale = objective.per_parameter(pace)
+        point, done, reach = start, 0, 1.0
+
+        for _ in range(MOST_RECOVERIES + 1):
+            if iterations == 0 or not scale.any():
+                return point
+            origin, steps, failed, highest = point, reach * scale, False, -math.inf
+
+            def loss(move: Array, origin: Array = origin, steps: Array = steps) -> tuple:
+                nonlocal failed, highest
+                value, gradient = objective(origin + steps * move)
+                if math.isfinite(value):
+                    highest = max(highest, value)
+                    return value, steps * gradient
+                if highest == -math.inf:
+                    raise FloatingPointError("The ELBO cannot be evaluated at the starting values.")
+                # SciPy takes ∞ for convergence. A high finite value makes it step back instead.
+                failed = True
+                return highest + abs(highest) + 1, gradient
+
+            def accept(move: Array, origin: Array = origin, steps: Array = steps) -> None:
+                nonlocal point, done, iterations
+                point = self.latest = origin + steps * move
+                done, self.iterations = done + 1, self.iterations + 1
+                self.bar.update()
+                if watch and watch(done, point):
+                    iterations = done
+                    raise StopIteration
+
+            with single_threaded_blas():
+                result = scipy.optimize.minimize(
+                    loss,
+                    np.zeros_like(start),
+                    jac=True,
+                    method="L-BFGS-B",
+                    callback=accept,
+                    options={"maxiter": iterations - done, "maxcor": 20},
+                )
+            if done >= iterations or (result.success and not failed):
+                return point
+            reach /= 4  # forget the curvature, and go on with shorter steps
+        self.problems.append("The line search kept failing. The best state so far was kept.")
+        return point
+
+
+@contextmanager
+def optimising(total: int, progress: bool) -> Iterator[Optimiser]:
+    """Ctrl-C ends the block, not the program. That, and any other trouble, becomes a warning."""
+    optimiser = Optimiser(total, progress)
+    try:
+        yield optimiser
+    except KeyboardInterrupt:
+        optimiser.problems.append(
+            f"Training was interrupted after {optimiser.iterations} iterations. "
+            "The best state so far was kept."
+        )
+    except FloatingPointError as error:
+        if optimiser.latest is None:
+            raise
+        optimiser.problems.append(f"{error} The best state so far was kept.")
+    finally:
+        optimiser.bar.close()
+    for problem in dict.fromkeys(optimiser.problems):
+        warnings.warn(problem, TrainingWarning, stacklevel=4)

@@ -1,0 +1,167 @@
+"""How a DRGP is trained: the authors' recipe, and the default one.
+
+The ELBO rewards one-step predictions, and keeps rising long after free simulation has begun to get
+worse. So the default recipe rehearses. It follows a schedule on the first four fifths of the
+record, and simulates the last fifth at each checkpoint. That chooses a checkpoint and calibrates
+the band. It then follows the schedule on the whole record, up to that checkpoint.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from .._checks import Array
+from .objective import Objective
+from .optimiser import HELD, Optimiser, optimising
+from .rehearsal import MOST_STEPS, Checkpoint, assess, choose
+
+if TYPE_CHECKING:
+    from .drgp import DRGP
+
+
+class Schedule(NamedTuple):
+    """Iterations are counted from the start. Of several starts, the best goes past the first stage."""
+
+    stages: tuple[tuple[int, float], ...]  # the last iteration of each, and its noise variance
+    checkpoints: tuple[int, ...]
+    starts: int = 1
+
+    def cost(self, until: int) -> int:
+        return until + (self.starts - 1) * self.stages[0][0]
+
+    def within(self, budget: int) -> Schedule:
+        """The same in at most ``budget`` iterations: from one start, and with shorter stages."""
+        if budget >= self.cost(last := self.checkpoints[-1]):
+            return self
+        stages = tuple((end * min(budget, last) // last, noise) for end, noise in self.stages)
+        marks = {max(mark * min(budget, last) // last, 1) for mark in self.checkpoints}
+        return Schedule(stages, tuple(sorted(marks)))
+
+
+AUTHORS_ITERATIONS = 66
+# On a short record, cosine features can fit anything. Much noise at first keeps them smooth.
+ANNEALED = Schedule(
+    ((30, 0.1), (60, 0.1), (100, 0.04), (140, 0.015), (180, 0.005)), (30, 60, 100, 140, 180), 3
+)
+# Otherwise that noise only blurs the latent states, and what matters is when to stop.
+DIRECT = Schedule(((120, 0.01), (170, 0.003), (220, 0.001)), (8, 16, 30, 60, 120, 170, 220))
+LONG_RECORD = 1500
+HELD_OUT_SHARE, LEAST_HELD_OUT = 0.2, 10
+LEAST_REHEARSED_ITERATIONS = 20
+PATIENCE = 2
+
+
+def _follow(
+    optimiser: Optimiser,
+    objective: Objective,
+    starts: list[Array],
+    schedule: Schedule,
+    until: int,
+    stop_at: Callable[[Array], bool] | None = None,
+) -> Array:
+    """Descend for ``until`` iterations. ``stop_at`` sees each checkpoint, and may end it there."""
+    points, done, stopped = starts[: schedule.starts], 0, False
+    waiting = list(schedule.checkpoints) if stop_at else []
+
+    def reach(iteration: int, point: Array) -> bool:
+        nonlocal stopped
+        while stop_at and waiting and waiting[0] <= done + iteration and not stopped:
+            waiting.pop(0)
+            stopped = stop_at(point)
+        return stopped
+
+    for end, noise_variance in schedule.stages:
+        length, watch = min(end, until) - done, reach if len(points) == 1 else None
+        points = [
+            optimiser.descend(
+                objective, objective.with_noise(point, noise_variance), length, HELD, watch
+            )
+            for point in points
+        ]
+        if len(points) > 1:
+            points = [min(points, key=lambda point: objective(point)[0])]
+        if reach(length, points[0]) or (done := done + length) >= until:
+            break
+    return points[0]
+
+
+def fit_as_authors(model: DRGP, iterations: int | None, progress: bool) -> None:
+    """One L-BFGS run from the present values, with the noise and signal variances held."""
+    total, objective = AUTHORS_ITERATIONS if iterations is None else iterations, model._objective()
+    with optimising(total, progress) as optimiser:
+        optimiser.descend(objective, objective.read(), total, HELD)
+    if optimiser.latest is not None:
+        objective.write(optimiser.latest)
+        model._extras = {}
+
+
+def _schedules(model: DRGP, cap: int | None) -> list[Schedule]:
+    """The preferred schedule first. Under a tight cap it is the only one."""
+    anneal = model.settings["kind"] != "rgp" and len(model.record) <= LONG_RECORD
+    schedules = [ANNEALED, DIRECT] if anneal else [DIRECT]
+    if cap is None or cap >= _most_iterations(schedules):
+        return schedules
+    if anneal:
+        return [ANNEALED.within(cap // 2)]
+    # Shorter stages would lower the noise too soon, so this schedule is cut off instead.
+    marks = [mark for mark in DIRECT.checkpoints if mark < cap // 2]
+    return [DIRECT._replace(checkpoints=(*marks, cap // 2))]
+
+
+def _most_iterations(schedules: list[Schedule]) -> int:
+    costs = [schedule.cost(schedule.checkpoints[-1]) for schedule in schedules]
+    return sum(costs) + max(costs)
+
+
+def _rehearse(
+    model: DRGP,
+    optimiser: Optimiser,
+    starts: list[Array],
+    schedules: list[Schedule],
+    cut: int,
+    reached: list[Array],
+) -> tuple[Schedule, int, float]:
+    """The best schedule, the iteration at which to stop it, and the factor for the band's variance."""
+    early, found = model._objective(slice(cut)), list[list[Checkpoint]]()
+
+    def past_its_best(point: Array) -> bool:
+        reached.append(point)
+        found[-1].append(assess(model, early, point, cut))
+        errors = [checkpoint.evidence.rmse for checkpoint in found[-1]]
+        return len(errors) > errors.index(min(errors)) + PATIENCE
+
+    for schedule in schedules:
+        found.append([])
+        _follow(optimiser, early, starts, schedule, schedule.checkpoints[-1], past_its_best)
+    which, stop = choose(found)
+    return schedules[which], schedules[which].checkpoints[stop], found[which][stop].variance_factor
+
+
+def fit_by_rehearsal(model: DRGP, cap: int | None, progress: bool) -> None:
+    states = len(model._wiring.outputs)
+    held_out, allowed = (
+        min(int(HELD_OUT_SHARE * states), MOST_STEPS),
+        math.inf if cap is None else cap,
+    )
+    if held_out < LEAST_HELD_OUT or allowed < LEAST_REHEARSED_ITERATIONS:
+        return fit_as_authors(model, int(min(allowed, AUTHORS_ITERATIONS)), progress)
+
+    whole, schedules, extras = model._objective(), _schedules(model, cap), {}
+    starts = model._starting_points(schedules[0].starts)
+    reached = starts[:1]
+    with optimising(_most_iterations(schedules), progress) as optimiser:
+        schedule, until, factor = _rehearse(
+            model, optimiser, starts, schedules, states - held_out, reached
+        )
+        optimiser.bar.total = optimiser.iterations + schedule.cost(until)
+        reached = [_follow(optimiser, whole, starts, schedule, until)]
+        extras, optimiser.latest = {"variance_factor": factor}, None
+    if optimiser.latest is not None:  # the fit was cut short
+        reached = [min([*reached, optimiser.latest], key=lambda point: whole(point)[0])]
+    whole.write(reached[0])
+    model._extras = extras
+    return None

@@ -1,0 +1,105 @@
+"""Judging checkpoints by free simulation of the training record."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from .._checks import Array
+from . import rollout
+from .objective import Objective
+from .threads import single_threaded_blas
+
+if TYPE_CHECKING:
+    from .drgp import DRGP
+
+PATHS = 64
+MOST_STEPS = 2000
+
+
+class Trial(NamedTuple):
+    errors: Array  # [steps, runs]
+    variance: Array  # [steps, 1]
+
+    @property
+    def rmse(self) -> float:
+        return math.sqrt(np.mean(self.errors**2))
+
+    @property
+    def independent_steps(self) -> float:
+        """How many independent errors these correlated ones are worth, as for an AR(1) process."""
+        lag_one = np.mean(self.errors[1:] * self.errors[:-1]) / max(self.rmse**2, 1e-300)
+        memory = min(lag_one**2, 1)
+        return max(len(self.errors) * (1 - memory) / (1 + memory), 1)
+
+    @property
+    def uncertainty(self) -> float:
+        """The relative standard error of the RMSE."""
+        return 1 / math.sqrt(2 * self.independent_steps)
+
+
+class Checkpoint(NamedTuple):
+    """Simulations of the states that were trained on, and of those that were held out."""
+
+    seen: Trial
+    held_out: Trial
+    pooled: bool
+
+    @property
+    def evidence(self) -> Trial:
+        """Nyström features hardly overfit, so for them the states that were seen count as well."""
+        if not self.pooled:
+            return self.held_out
+        return Trial(*map(np.concatenate, zip(self.seen, self.held_out, strict=True)))
+
+    @property
+    def variance_factor(self) -> float:
+        """The factor that puts 95% of the errors within two deviations, with a margin.
+
+        The margin is wider where the held-out errors are few, or much larger than the seen ones.
+        """
+        seen, held_out = (
+            max(np.quantile(trial.errors**2 / trial.variance, 0.95) / 4, 1e-6)
+            for trial in (self.seen, self.held_out)
+        )
+        overfit = np.clip(held_out / seen, 1, 4)
+        return float(
+            max(seen, held_out) * (1 + math.sqrt(overfit / self.held_out.independent_steps))
+        )
+
+
+def assess(model: DRGP, objective: Objective, point: Array, cut: int) -> Checkpoint:
+    layers, latents, lags = (
+        objective.layers(point),
+        objective.split(point)["latent_mean"],
+        model._lags,
+    )
+
+    def simulate(start: int, stop: int | None) -> Trial:
+        wiring, history = (
+            model._wiring.states(slice(start, stop)),
+            latents[start : start + lags.horizon],
+        )
+        histories = np.broadcast_to(history, (PATHS, *history.shape))
+        mean, variance = rollout.sampled(layers, lags, wiring.layers[0].measured, histories)
+        return Trial(wiring.outputs - mean[:, -1:], variance[:, -1:])
+
+    with single_threaded_blas():
+        trials = simulate(max(cut - MOST_STEPS, 0), cut), simulate(cut, None)
+    return Checkpoint(*trials, pooled=model.settings["kind"] == "rgp")
+
+
+def choose(checkpoints: list[list[Checkpoint]]) -> tuple[int, int]:
+    """A schedule, and a checkpoint of it. The earlier wins, unless the later is clearly better."""
+
+    def first_near_best(candidates: list[Checkpoint], largest_allowance: float) -> int:
+        trials = [candidate.evidence for candidate in candidates]
+        best = min(trials, key=lambda trial: trial.rmse)
+        limit = best.rmse * (1 + min(best.uncertainty, largest_allowance))
+        return next(index for index, trial in enumerate(trials) if trial.rmse <= limit)
+
+    stops = [first_near_best(own, 0.05 if own[0].pooled else 0.2) for own in checkpoints]
+    which = first_near_best([own[at] for own, at in zip(checkpoints, stops, strict=True)], math.inf)
+    return which, stops[which]

@@ -1,0 +1,199 @@
+"""The project's one plot style, and the figures that the commands and the chapters share."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+from cycler import cycler
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from ._checks import Array, InputError
+from ._files import PathLike, replacing
+
+if TYPE_CHECKING:
+    from .bounds import Bound, Moments
+    from .certificates import Certificate
+    from .datasets import Dataset
+    from .predictions import Simulation
+
+# Okabe and Ito's palette, which stays distinct under colour blindness.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+BLUE, RED, GREEN = COLOURS[:3]
+DASHES = ("-", "--", "-.", ":")
+STYLE: dict[Any, Any] = {
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "axes.titlesize": 11,
+    "grid.alpha": 0.25,
+    "figure.figsize": (6.6, 3.4),
+    "figure.constrained_layout.use": True,
+    "figure.dpi": 130,
+    "font.size": 11,
+    "legend.fontsize": 10,
+    "legend.frameon": False,
+    "lines.linewidth": 1.6,
+}
+styled: Any = plt.rc_context(STYLE)
+
+
+def text(words: object) -> str:
+    """A user's words, kept from being read as mathematics."""
+    return str(words).replace("$", r"\$")
+
+
+def legend_above(figure: Figure, axes: Any = None, columns: int = 3) -> None:
+    handles, labels = (axes or figure.axes[0]).get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside upper center", ncols=columns)
+
+
+def as_png(figure: Figure) -> bytes:
+    figure.savefig(buffer := io.BytesIO(), format="png", dpi=130)
+    plt.close(figure)
+    return buffer.getvalue()
+
+
+def save(figure: Figure, path: PathLike) -> None:
+    with replacing(path) as partial:
+        if (
+            form := partial.suffix[1:].lower() or "png"
+        ) not in figure.canvas.get_supported_filetypes():
+            raise InputError(f"Cannot draw a .{form} file. Use .png, .pdf or .svg.")
+        figure.savefig(partial, format=form, dpi=150)
+    plt.close(figure)
+
+
+def band(axes: Any, x: Any, mean: Array, variance: Array, colour: str, label: str = "") -> None:
+    """A mean, with two standard deviations on each side."""
+    reach = 2 * np.sqrt(variance)
+    axes.fill_between(x, mean - reach, mean + reach, color=colour, alpha=0.22, linewidth=0)
+    axes.plot(x, mean, color=colour, linewidth=1.3, label=label and f"{label} ± 2 SD")
+
+
+@styled
+def dataset(data: Dataset) -> Figure:
+    figure, (top, bottom) = plt.subplots(2, sharex=True, figsize=(6.6, 4))
+    for record, start, colour in ((data.train, 0, BLUE), (data.test, len(data.train), RED)):
+        steps = start + np.arange(len(record))
+        top.plot(steps, record.u, color=colour, linewidth=1)
+        bottom.plot(steps, record.y, color=colour, linewidth=1)
+        bottom.plot([], color=colour, label="test" if start else "training")
+    names = data.train.input_names
+    top.set(ylabel=text(names[0]) if len(names) == 1 else "inputs")
+    bottom.set(xlabel="step", ylabel=text(data.train.output_name or "output"))
+    legend_above(figure, bottom)
+    return figure
+
+
+@styled
+def simulation(
+    result: Simulation, y: Array | None = None, name: str = "", x: str = "step"
+) -> Figure:
+    """The overlay of prediction and measurement, and below it the residuals."""
+    heights = [2] if y is None else [2, 1]
+    figure, axes = plt.subplots(
+        len(heights),
+        sharex=True,
+        squeeze=False,
+        height_ratios=heights,
+        figsize=(6.6, 1 + 1.1 * sum(heights)),
+    )
+    top, bottom, steps = axes[0, 0], axes[-1, 0], np.arange(len(result.mean))
+    band(top, steps, result.mean, result.variance, BLUE, "model")
+    if y is not None:
+        y = y.reshape(len(y), -1)
+        top.plot(steps, y, color="black", linewidth=0.8)[0].set_label("data")
+        band(bottom, steps, 0 * steps, result.variance, BLUE)
+        bottom.plot(steps, y - result.mean[:, None], color="black", linewidth=0.8)
+        bottom.set(ylabel="residual")
+    for each in axes[:, 0] if result.warmup else ():
+        each.axvspan(0, result.warmup, color="0.85", label="warm-up")
+    top.set(ylabel=text(name or "output"))
+    bottom.set(xlabel=x)
+    legend_above(figure)
+    return figure
+
+
+@styled
+def layers(result: Simulation, y: Array) -> Figure:
+    """The paper's Figure 4: the hidden layers and the output, each with ±2 SD."""
+    figure, (hidden, output) = plt.subplots(2, sharex=True, figsize=(6.6, 5))
+    steps = np.arange(len(result.mean))
+    for index, moments in enumerate(
+        zip(result.hidden_mean.T, result.hidden_variance.T, strict=True)
+    ):
+        band(hidden, steps, *moments, COLOURS[index % len(COLOURS)], f"layer {index + 1}")
+    output.plot(steps, y.reshape(len(y), -1)[:, 0], color=BLUE, linewidth=1.2, label="data")
+    band(output, steps, result.mean, result.variance, "black", "simulation")
+    hidden.set(ylabel="hidden states")
+    output.set(xlabel="step", ylabel="output")
+    for axes in (hidden, output)[not result.hidden_mean.size :]:
+        axes.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 0.97))
+    return figure
+
+
+@styled
+def quasi_real_runs(moments: Moments, n: int, seed: int = 0) -> Figure:
+    """The paper's Figure 3: the range of N quasi-real runs, a few of them, and their law's mean."""
+    from .bounds import stream_runs
+
+    figure, axes = plt.subplots()
+    mean = moments.blocks[-1].mean
+    low, high, steps = mean, mean, np.arange(len(mean))
+    for runs in stream_runs(moments, n, seed):
+        low, high = np.minimum(low, runs.min(axis=1)), np.maximum(high, runs.max(axis=1))
+    axes.fill_between(steps, low, high, color=COLOURS[5], linewidth=0, label=f"range of {n:,} runs")
+    axes.plot(steps, runs[:, :20], color=BLUE, linewidth=0.5)[0].set_label("single runs")
+    axes.plot(steps, mean, color="white", linewidth=0.9)
+    axes.set(xlabel="state", ylabel="standardised output")
+    legend_above(figure)
+    return figure
+
+
+@styled
+def curves(x: Any, lines: Mapping[str, Any], *, log: str = "xy", **labels: Any) -> Figure:
+    """Named curves over ``x``, which is N unless ``xlabel`` says otherwise."""
+    figure, axes = plt.subplots(figsize=(6.6, 3.8))
+    for index, (name, values) in enumerate(lines.items()):
+        values = np.broadcast_to(getattr(values, "value", values), np.shape(x))
+        shown = np.isfinite(values) & ((values > 0) | ("y" not in log))
+        axes.plot(x, np.where(shown, values, np.nan), DASHES[index % len(DASHES)], label=name)
+    scales = {f"{axis}scale": "log" for axis in log}
+    axes.set(**{"xlabel": "runs $N$", "ylabel": "nats per run", **scales, **labels})
+    if len(lines) > 1:
+        legend_above(figure, columns=3 if max(map(len, lines)) < 20 else 2)
+    return figure
+
+
+def terms(bound: Bound) -> Figure:
+    """A bound over N with its terms. A term that is ever negative is drawn by its size."""
+    lines = {bound.name: bound.value}
+    for name, term in bound.terms.items():
+        if np.any(term):
+            lines[f"|{name}|" if np.any(term < 0) else name] = np.abs(term)
+    return curves(bound.n, lines)
+
+
+@styled
+def certificate(found: Certificate) -> Figure:
+    figure, (top, bottom) = plt.subplots(2, sharex=True, figsize=(6.6, 5))
+    order, size = 1 + np.arange(found.runs), 5 if found.runs < 100 else 2
+    top.plot(order, found.losses, "o", markersize=size, label=f"each {found.unit}")
+    top.axhline(found.miss_rate, color=GREEN, linestyle=":", label="mean")
+    top.axhline(found.miss_rate_bound, color=RED, linestyle="--", label="bound (G5)")
+    top.set(ylabel="share of misses")
+    top.yaxis.set_major_formatter(PercentFormatter(1))
+    bottom.plot(order, found.largest_errors, "o", markersize=size, label=f"each {found.unit}")
+    bottom.axhline(found.tolerance, color=GREEN, linestyle=":", label="tolerance")
+    bottom.axhline(found.tolerance_limit.value, color=RED, linestyle="--", label="limit (G6)")
+    bottom.set(xlabel=f"{found.unit}, in order", ylabel="largest error", ylim=(0, None))
+    bottom.xaxis.set_major_locator(MaxNLocator(integer=True))
+    for axes in (top, bottom):
+        axes.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 0.97))
+    return figure

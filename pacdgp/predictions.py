@@ -1,0 +1,63 @@
+"""A model's prediction, and how well it matches a measurement."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ._checks import Array, InputError, columns
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Simulation:
+    """A free simulation.
+
+    Attributes:
+        mean, variance: Of the output, (T,), in the data's units and with the noise included.
+        training_mean: The mean of the training outputs, which is the baseline of ``score``.
+        hidden_mean, hidden_variance: Of the hidden layers, (T, layers), in standardised units.
+        warmup: The number of steps at the start that ``score`` leaves out.
+    """
+
+    mean: Array
+    variance: Array
+    training_mean: float
+    hidden_mean: Array = field(default_factory=lambda: np.empty((0, 0)))
+    hidden_variance: Array = field(default_factory=lambda: np.empty((0, 0)))
+    warmup: int = 0
+
+    def __repr__(self) -> str:
+        return f"<Simulation of {len(self.mean)} steps>"
+
+    def score(self, y: Any) -> dict[str, float]:
+        """``rmse``, ``coverage`` of the ±2 SD band, ``baseline_rmse`` and ``fit_percent``.
+
+        The fit is 100·(1 − rmse/sd(y)). It is left out where y is constant.
+        """
+        y = columns("y", y)
+        if len(y) != len(self.mean):
+            raise InputError(
+                f"y and the prediction have unequal lengths: {len(y)} and {len(self.mean)}."
+            )
+        y, mean, variance = (part[self.warmup :] for part in (y, self.mean, self.variance))
+        errors = y - mean[:, None]
+        scores = {
+            "rmse": float(np.sqrt(np.mean(errors**2))),
+            "coverage": float(np.mean(errors**2 <= 4 * variance[:, None])),
+            "baseline_rmse": float(np.sqrt(np.mean((y - self.training_mean) ** 2))),
+        }
+        if np.ptp(y) > 0:
+            scores["fit_percent"] = float(100 * (1 - scores["rmse"] / y.std()))
+        return scores
+
+
+def is_recurrent(model: Any) -> bool:
+    return hasattr(model, "simulate")
+
+
+def predict_rows(model: Any, x: Any) -> Simulation:
+    """A static model's prediction, in the same form."""
+    mean, variance = (part.numpy()[:, 0] for part in model.predict_y(x))
+    return Simulation(mean, variance, float(model.record.y.mean()))

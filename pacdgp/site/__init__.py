@@ -1,0 +1,1 @@
+"""The book builder: parameters in, notebooks through papermill, a static site out."""

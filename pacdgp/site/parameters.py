@@ -1,0 +1,160 @@
+"""The notebooks' parameters: what each means, and checking them before anything runs."""
+
+from __future__ import annotations
+
+import ast
+import json
+from collections.abc import Callable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+from .._checks import InputError, one_of, positive, probability, suggestion, whole_number
+from ..datasets import NAMES
+from ..datasets.downloads import locate, published_file
+from ..limits import MOST_FEATURES, MOST_LAYERS
+from ..training import RECIPES, RECURRENT_KINDS
+
+
+def _dataset(name: str, value: Any) -> str:
+    if value in NAMES:
+        if value != "simulated_tanks":
+            locate(f"{value}.mat")
+        return value
+    if not Path(str(value)).is_file():
+        raise InputError(
+            f"{name} {value!r} is neither a file nor a data set. {suggestion(value, NAMES)}"
+        )
+    return str(Path(value).resolve())
+
+
+def _path(name: str, value: Any) -> str:
+    if not Path(str(value)).exists():
+        raise InputError(f"{name} {value!r} does not exist.")
+    return str(Path(value).resolve())
+
+
+def _model(name: str, value: Any) -> str:
+    if not str(value).startswith("published:"):
+        return _path(name, value)
+    locate(published_file(value)[3])
+    return value
+
+
+def _constants(name: str, value: Any) -> Any:
+    return (
+        [positive(name, each) for each in value]
+        if isinstance(value, list)
+        else positive(name, value)
+    )
+
+
+def _columns(name: str, value: Any) -> str:
+    return ",".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
+class Parameter(NamedTuple):
+    check: Callable[[str, Any], Any]
+    meaning: str
+    is_text: bool = False
+
+
+PARAMETERS = {
+    "dataset": Parameter(
+        _dataset, "A data set's name, or a file whose last quarter is the test", True
+    ),
+    "inputs": Parameter(_columns, "A file's input columns, by name or number", True),
+    "output": Parameter(_columns, "A file's output column", True),
+    "kind": Parameter(partial(one_of, known=RECURRENT_KINDS), "ss, vss or rgp"),
+    "layers": Parameter(
+        partial(whole_number, minimum=0, maximum=MOST_LAYERS),
+        "Hidden layers; by default the data set's",
+    ),
+    "horizon": Parameter(whole_number, "Past steps that a layer reads"),
+    "features": Parameter(partial(whole_number, maximum=MOST_FEATURES), "Features in each layer"),
+    "iterations": Parameter(partial(whole_number, minimum=0), "A cap on training, for quick runs"),
+    "recipe": Parameter(partial(one_of, known=RECIPES), "The training recipe: default or authors"),
+    "model": Parameter(_model, "A model file or published:NAME/KIND, which skips training", True),
+    "tau": Parameter(probability, "The probability τ with which a bound may fail"),
+    "n_max": Parameter(
+        partial(whole_number, minimum=2, maximum=1e12), "The largest number of runs N"
+    ),
+    "prior": Parameter(
+        partial(one_of, known=("paper", "trained")), "The weights' prior: paper or trained"
+    ),
+    "temperature": Parameter(positive, "λ; by default each statement's own"),
+    "lipschitz": Parameter(_constants, "S, one or one per layer; by default as in Section 5.1"),
+    "delta": Parameter(_constants, "δ, one or one per layer; by default as in Section 5.1"),
+    "seed": Parameter(partial(whole_number, minimum=0), "Fixes training and every random draw"),
+    "trials": Parameter(whole_number, "Repetitions in each simulation check"),
+    "tolerance": Parameter(positive, "The error that counts as a miss, in the data's units"),
+    "runs": Parameter(_path, "A file of measured runs, or a folder with one file per run", True),
+    "warmup": Parameter(
+        partial(whole_number, minimum=0), "Outputs that warm each run's simulation up"
+    ),
+    "results": Parameter(_path, "A folder written by pacdgp reproduce", True),
+    "student": Parameter(_columns, "A student's name or number, which seeds the homework", True),
+}
+
+
+def interpret(text: Any) -> Any:
+    """What a word on the command line says: 5e4 is a number, false is false, 1,2 is a list."""
+    if isinstance(text, list):
+        return [interpret(each) for each in text]
+    if not isinstance(text, str):
+        return text
+    word = text.strip()
+    if word.lower() in ("true", "false", "none", "null"):
+        return {"true": True, "false": False}.get(word.lower())
+    for candidate in (word, word.replace(",", ", ")):
+        try:
+            value = ast.literal_eval(candidate)
+        except (ValueError, SyntaxError):
+            continue
+        if isinstance(value, tuple | list):
+            return list(value)
+        if isinstance(value, int | float):
+            return value
+    return text
+
+
+def read_mapping(path: Path) -> dict[str, Any]:
+    try:
+        content = yaml.safe_load(path.read_bytes())
+    except (OSError, yaml.YAMLError) as error:
+        raise InputError(f"Cannot read {path}: {error}") from None
+    if not isinstance(content, dict | None):
+        raise InputError(f"{path} must hold lines of the form `name: value`.")
+    return content or {}
+
+
+def declared(notebook: Path) -> dict[str, Any]:
+    """The names and default values in a notebook's ``parameters`` cell."""
+    try:
+        cells = json.loads(notebook.read_text(encoding="utf-8"))["cells"]
+        tagged = [c for c in cells if "parameters" in c["metadata"].get("tags", ())]
+        statements = [line for cell in tagged for line in ast.parse("".join(cell["source"])).body]
+    except (ValueError, KeyError, SyntaxError) as error:
+        raise InputError(f"Cannot read the notebook {notebook}: {error}") from None
+    return {
+        target.id: interpret(ast.unparse(line.value).strip("'"))
+        for line in statements
+        if isinstance(line, ast.Assign)
+        for target in line.targets
+        if isinstance(target, ast.Name)
+    }
+
+
+def check(given: Mapping[str, Any], known: Mapping[str, Any]) -> dict[str, Any]:
+    """Typed values for ``given``. ``known`` has the default of each name that is allowed."""
+    checked = {}
+    for name, raw in given.items():
+        if name not in known:
+            raise InputError(f"Unknown parameter {name!r}. {suggestion(name, known)}")
+        value, parameter = interpret(raw), PARAMETERS.get(name)
+        if parameter and not (value is None and known[name] is None):
+            value = parameter.check(name, raw if parameter.is_text else value)
+        checked[name] = value
+    return checked

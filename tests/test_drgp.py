@@ -1,0 +1,237 @@
+import gpflow
+import numpy as np
+import pandas as pd
+import pytest
+import tensorflow as tf
+from conftest import KINDS, SMALL, small_model, small_record
+
+import pacdgp
+from pacdgp import DRGP, InputError
+from pacdgp.models.lags import Lags
+
+
+@pytest.mark.parametrize("kind", [*KINDS, "vss-per-feature"])
+def test_gradient_matches_finite_differences(kind, random):
+    model = DRGP(small_record(), kind=kind, **SMALL)
+    for layer in model.layers:
+        layer.features.lengthscales.assign(layer.features.lengthscales / 3)
+    objective = model._objective()
+    point = objective.read()
+    loss, gradient = objective(point)
+    assert loss == pytest.approx(model.training_loss().numpy(), rel=1e-10)
+    for name in objective.parameters:
+        step = np.zeros_like(point)
+        part = objective.split(step)[name]
+        part[...] = 1e-5 * random.normal(size=part.shape)
+        change = (objective(point + step)[0] - objective(point - step)[0]) / 2
+        assert change == pytest.approx(gradient @ step, rel=1e-4, abs=1e-9), name
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_elbo_is_the_uncollapsed_sum_at_the_optimal_weights(kind):
+    model = small_model(kind)
+    moments = model.moments()
+    expected = -sum(moments.kl_terms().values())
+    for block in moments.blocks:
+        variance = np.sum(block.variances - block.noise_variance)
+        squares = np.sum((block.targets - block.mean) ** 2) + variance + block.latent_variance
+        expected -= squares / (2 * block.noise_variance) + block.normaliser
+    assert model.elbo().numpy() == pytest.approx(expected, rel=1e-7)
+
+
+def test_repeated_runs_add_their_log_likelihoods():
+    record = pacdgp.datasets.simulated_tanks(3, steps=42)
+    model = DRGP(record, **SMALL)
+    moments = model.moments()
+    *hidden, output = moments.blocks
+    y = (record.y[2:] - record.y.mean()) / record.y.std(ddof=1)
+    precision = output.psi2 + 0.01 / 3 * np.eye(8)
+    np.testing.assert_allclose(precision @ output.trained.mean, y.mean(axis=1) @ output.psi1)
+    expected = -sum(moments.kl_terms().values())
+    for block, targets in [(b, b.targets) for b in hidden] + [(output, run) for run in y.T]:
+        squares = (
+            np.sum((targets - block.mean) ** 2 + block.variances - 0.01) + block.latent_variance
+        )
+        expected -= squares / 0.02 + block.normaliser
+    assert model.elbo().numpy() == pytest.approx(expected, rel=1e-8)
+
+
+def test_wiring_with_separate_horizons():
+    u = np.column_stack([np.arange(6.0), 10 + np.arange(6.0)])
+    first, second, output = Lags(2, 2, 3).wiring(u, np.zeros((6, 1))).layers
+    assert first.measured[0].tolist() == [2, 12, 1, 11, 0, 10]
+    latents = np.array([["a1", "b1"], ["a2", "b2"], ["a3", "b3"]]).ravel()
+    assert latents[first.reads[0]].tolist() == ["a2", "a1"]
+    assert latents[second.reads[0]].tolist() == ["a3", "a2", "b2", "b1"]
+    assert latents[output.reads[0]].tolist() == ["b3", "b2"]
+    assert latents[[first.writes[0, 0], second.writes[0, 0]]].tolist() == ["a3", "b3"]
+
+
+def test_it_is_a_gpflow_model(capsys):
+    model = DRGP(small_record(), **SMALL)
+    before = model.elbo()
+    gpflow.optimizers.Scipy().minimize(
+        model.training_loss, model.trainable_variables, options={"maxiter": 3}
+    )
+    assert model.elbo() > before
+    gpflow.utilities.print_summary(model)
+    assert "layers[2].features.lengthscales" in capsys.readouterr().out
+    assert gpflow.utilities.deepcopy(model).elbo() == model.elbo()
+
+
+@pytest.fixture(scope="module")
+def tanks():
+    record = small_record(400)
+    return DRGP(record[:250], **SMALL | {"features": 8}).fit(progress=False), record[250:]
+
+
+def test_default_fit_simulates_well(tanks):
+    model, test = tanks
+    scores = model.simulate(test.u).score(test.y)
+    assert scores["rmse"] < 0.25 * scores["baseline_rmse"]
+    assert scores["coverage"] > 0.85
+
+
+@pytest.mark.parametrize("calibrated", [True, False])
+def test_simulation_is_causal_and_repeatable(tanks, calibrated):
+    model, test = tanks
+    whole = model.simulate(test.u[:30], calibrated=calibrated)
+    changed = model.simulate(np.vstack([test.u[:19], test.u[19:20] + 1]), calibrated=calibrated)
+    np.testing.assert_array_equal(changed.mean, whole.mean[:20])
+    assert whole.hidden_mean.shape == whole.hidden_variance.shape == (30, 2)
+
+
+@pytest.mark.parametrize("calibrated", [True, False])
+def test_fresh_start_forgets_and_warmup_helps(tanks, calibrated):
+    model, test = tanks
+    going_on = model.simulate(test.u, calibrated=calibrated)
+    fresh = model.simulate(test.u, start="fresh", calibrated=calibrated)
+    np.testing.assert_allclose(fresh.mean[-50:], going_on.mean[-50:], atol=0.05)
+    errors = np.zeros(2)
+    for start in range(0, 120, 10):
+        part = test[start : start + 8]
+        for index, warmup in enumerate([None, part.y[:4]]):
+            found = model.simulate(part.u, start="fresh", warmup=warmup, calibrated=calibrated)
+            errors[index] += np.sum((found.mean - part.y)[4:] ** 2)
+    assert errors[1] < errors[0] / 3
+
+
+def test_sampled_paths_match_moment_matching_for_one_step():
+    from pacdgp.models import rollout
+
+    model = DRGP(small_record(), **SMALL | {"layers": 1}).fit(
+        iterations=15, recipe="authors", progress=False
+    )
+    layers, history = model._collapsed(), model.latent_mean.numpy()[-2:]
+    windows = model._wiring.layers[0].measured[-1:]
+    exact = rollout.moment_matched(layers, model._lags, windows, (history, 0 * history))
+    found = rollout.sampled(layers, model._lags, windows, np.tile(history, (40_000, 1, 1)))
+    np.testing.assert_allclose(found[0], exact[0], atol=1e-3)
+    np.testing.assert_allclose(found[1], exact[1], rtol=0.02)
+
+
+def test_scaling_the_output_scales_the_prediction():
+    record = small_record()
+    plain, scaled = (
+        DRGP((record.u, factor * record.y), **SMALL)
+        .fit(iterations=10, progress=False)
+        .simulate(record.u)
+        for factor in (1, 1000)
+    )
+    np.testing.assert_allclose(scaled.mean, 1000 * plain.mean, rtol=1e-6)
+    np.testing.assert_allclose(scaled.variance, 1e6 * plain.variance, rtol=1e-6)
+
+
+def test_any_array_like_gives_the_same_model():
+    u, y = np.arange(20) % 7, np.arange(20) ** 2 % 11
+    forms = [
+        (u.tolist(), y.tolist()),
+        (u[:, None].astype(np.float32), y[:, None].astype(np.uint8)),
+        (pd.DataFrame({"pump": u}), pd.Series(y, name="level")),
+    ]
+    assert {DRGP(form, **SMALL).elbo().numpy() for form in forms} == {
+        DRGP((u * 1.0, y * 1.0), **SMALL).elbo().numpy()
+    }
+
+
+def test_data_frame_columns_are_matched_by_name(random):
+    frame = pd.DataFrame(random.normal(size=(20, 2)), columns=["a", "b"])
+    model = DRGP((frame, random.normal(size=20)), **SMALL)
+    np.testing.assert_array_equal(
+        model.simulate(frame[["b", "a"]]).mean, model.simulate(frame).mean
+    )
+
+
+WAVE = np.sin(np.arange(120) / 2)
+
+
+@pytest.mark.parametrize("kind", ["ss", "rgp"])
+@pytest.mark.parametrize(
+    ("u", "steps"),
+    [(np.full(120, 0.1), 100), (np.cos(np.arange(120) / 2), 100), (np.cos(np.arange(120) / 2), 8)],
+    ids=["constant input", "noise-free", "fewer states than features"],
+)
+def test_awkward_records_are_learnt(kind, u, steps):
+    model = DRGP((u[:steps], WAVE[:steps]), kind=kind, **SMALL).fit(progress=False)
+    found = model.simulate(u[steps : steps + 4])
+    assert np.abs(found.mean - WAVE[steps : steps + 4]).max() < (0.3 if steps == 100 else 3)
+    assert (found.variance > 0).all()
+    assert np.isfinite(pacdgp.bounds.theorem3(model.moments(), n=100).value)
+
+
+def test_a_series_without_inputs():
+    model = DRGP((None, WAVE[:100]), layers=1, horizon=4, features=8).fit(progress=False)
+    np.testing.assert_allclose(model.simulate(10).mean, WAVE[100:110], atol=0.2)
+
+
+def test_no_hidden_layer():
+    record = small_record(200)
+    model = DRGP(record[:150], layers=0, horizon=12, features=20).fit(iterations=60, progress=False)
+    for options in ({}, {"calibrated": False}, {"start": "fresh", "warmup": record.y[150:162]}):
+        assert model.simulate(record.u[150:], **options).score(record.y[150:])["fit_percent"] > 40
+
+
+U, Y = np.arange(20.0), np.sin(np.arange(20.0))
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "message"),
+    [
+        ((U, np.where(U == 3, np.nan, Y)), {}, r"y has 1 NaN .* \[3\]"),
+        ((U[:-1], Y), {}, "unequal lengths: 19 and 20"),
+        ((U[:5], Y[:5]), {}, "horizon of 10"),
+        ((U, 0 * Y + 0.1), {}, "output is constant"),
+        ((U, ["a"] * 20), {}, "real numbers"),
+        (U, {}, "pair"),
+        ((U, Y), {"kind": "sss"}, "Did you mean 'ss'"),
+        ((U, Y), {"features": 10**6}, "limit of 2,000"),
+        ((U, Y), {"horizon": 1.5}, "whole number"),
+    ],
+)
+def test_bad_arguments_name_their_cause(data, options, message):
+    with pytest.raises(InputError, match=message):
+        DRGP(data, **options)
+
+
+@pytest.mark.parametrize(
+    ("u", "options", "message"),
+    [
+        (np.ones((5, 2)), {}, "takes 1 input"),
+        ([1.0, np.inf], {}, "NaN or infinite"),
+        ([], {}, "empty"),
+        (U, {"start": "frsh"}, "fresh"),
+        (U, {"warmup": 5}, "first measured outputs"),
+        (U, {"warmup": Y}, "fewer than 20"),
+    ],
+)
+def test_bad_simulations_name_their_cause(u, options, message):
+    with pytest.raises(InputError, match=message):
+        small_model("ss").simulate(u, **options)
+
+
+def test_a_failed_factorisation_is_an_error_and_not_a_nan():
+    model = DRGP(small_record(), kind="rgp", **SMALL)
+    model.layers[0].features.signal_variance.assign(1e200)
+    with pytest.raises(FloatingPointError, match="Layer 1"):
+        model.moments()
+    assert isinstance(small_model("rgp").elbo(), tf.Tensor)

@@ -1,0 +1,95 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import KINDS, SMALL, small_model, small_record
+
+import pacdgp
+
+FILES = Path(__file__).parent / "files"
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_model_comes_back_to_the_last_bit(kind, tmp_path):
+    model = small_model(kind)
+    model.save(tmp_path / "model")  # no suffix is added
+    loaded = pacdgp.load(tmp_path / "model")
+    assert loaded.elbo() == model.elbo()
+    assert loaded.record.input_names == ("pump",)
+
+
+def test_a_fresh_process_gives_the_same_numbers(tmp_path):
+    model = pacdgp.DRGP(small_record(80), **SMALL).fit(iterations=30, progress=False)
+    model.save(tmp_path / "m.npz")
+    code = (
+        "import pacdgp; s = pacdgp.load('m.npz').simulate([1, 2, 3]); print([*s.mean, *s.variance])"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=True
+    )
+    expected = model.simulate([1, 2, 3])
+    assert json.loads(done.stdout) == [*expected.mean, *expected.variance]
+    assert done.stderr == ""
+
+
+@pytest.mark.parametrize("name", ["ss", "vss", "rgp", "damianou", "cutajar"])
+def test_format_1_still_opens(name):
+    expected = json.loads((FILES / "format1.json").read_text())[name]
+    model, x = pacdgp.load(FILES / f"format1_{name}.npz"), [1.0, 2.0, 3.0]
+    if isinstance(model, pacdgp.DRGP):
+        found = model.simulate(x).mean, model.simulate(x).variance
+    else:
+        found = np.squeeze(model.predict_y(x))
+    assert model.elbo().numpy() == pytest.approx(expected["elbo"], rel=1e-6)
+    np.testing.assert_allclose(found, expected["prediction"], rtol=1e-5)
+
+
+def rewrite(path, **changes):
+    with np.load(path) as file:
+        arrays = {
+            name: value for name, value in (dict(file) | changes).items() if value is not None
+        }
+    np.savez(path, **arrays)
+
+
+def flip_bytes(path):
+    content = bytearray(path.read_bytes())
+    content[600:610] = bytes(10)
+    path.write_bytes(content)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda path: path.write_bytes(path.read_bytes()[:900]), "damaged"),
+        (lambda path: path.write_text("u,y"), "not a pacdgp model"),
+        (flip_bytes, "damaged"),
+        (lambda path: path.unlink(), "no model file"),
+        (lambda path: rewrite(path, y=None), "missing"),
+        (lambda path: rewrite(path, header='{"format": 2}'), "newer pacdgp"),
+        (lambda path: rewrite(path, **{"raw/0/phases": np.zeros(3)}), "0/phases has shape"),
+        (lambda path: rewrite(path, **{"raw/0/phases": np.full(8, np.nan)}), "NaN"),
+        (lambda path: rewrite(path, y=np.array([{}], dtype=object)), "pickle"),
+    ],
+)
+def test_a_damaged_file_is_named(damage, message, tmp_path):
+    small_model("ss").save(path := tmp_path / "m.npz")
+    damage(path)
+    with pytest.raises(pacdgp.InputError, match=message):
+        pacdgp.load(path)
+
+
+def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):
+    (path := tmp_path / "m.npz").write_text("old")
+
+    def half_written(file, **arrays):
+        file.write(b"PK")
+        raise OSError("disk full")
+
+    monkeypatch.setattr(np, "savez_compressed", half_written)
+    with pytest.raises(OSError, match="disk full"):
+        small_model("ss").save(path)
+    assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]

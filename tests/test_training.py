@@ -1,0 +1,123 @@
+import gpflow
+import numpy as np
+import pytest
+import tensorflow_probability as tfp
+from conftest import SMALL, small_record
+
+import pacdgp
+from pacdgp import DRGP, TrainingWarning, training
+from pacdgp.models import objective, optimiser
+
+
+def fresh(seed=0, steps=80):
+    return DRGP(small_record(steps), seed=seed, **SMALL)
+
+
+def sabotage(monkeypatch, when, effect):
+    """From the call for which ``when(count)`` holds, the objective gives ``effect``."""
+    original, calls = objective.Objective.__call__, iter(range(10**6))
+    monkeypatch.setattr(
+        objective.Objective,
+        "__call__",
+        lambda self, point: effect(point) if when(next(calls)) else original(self, point),
+    )
+
+
+def fail(point):
+    return np.inf, np.zeros_like(point)
+
+
+def interrupt(point):
+    raise KeyboardInterrupt
+
+
+@pytest.mark.parametrize("recipe", ["default", "authors"])
+@pytest.mark.parametrize("cap", [0, 1, 7, 30, 90])
+def test_iterations_cap_the_total(recipe, cap, monkeypatch):
+    counts = []
+    monkeypatch.setattr(optimiser.tqdm, "update", lambda self: counts.append(1))
+    fresh().fit(iterations=cap, recipe=recipe, progress=False)
+    assert cap / 4 <= len(counts) <= cap
+
+
+def test_a_seed_fixes_the_fit_and_graphs_are_shared():
+    first = fresh().fit(iterations=30, progress=False).elbo()
+    traces = [
+        [f.experimental_get_tracing_count() for f in pair] for pair in objective._compiled.values()
+    ]
+    assert fresh().fit(iterations=30, progress=False).elbo() == first
+    assert fresh(seed=1, steps=70).fit(iterations=30, progress=False).elbo() != first
+    assert traces == [
+        [f.experimental_get_tracing_count() for f in p] for p in objective._compiled.values()
+    ]
+
+
+def test_the_authors_hold_the_variances():
+    model = fresh().fit(iterations=5, recipe="authors", progress=False)
+    assert [layer.noise_variance.numpy() for layer in model.layers] == pytest.approx([0.01] * 3)
+    assert [layer.features.signal_variance.numpy() for layer in model.layers] == pytest.approx(
+        [1] * 3
+    )
+
+
+def test_fixed_parameters_and_priors_are_respected():
+    model = fresh()
+    fixed = [model.layers[0].noise_variance, model.layers[1].features.spectral_points]
+    gpflow.set_trainable(fixed, False)
+    before = [parameter.numpy() for parameter in fixed]
+    pulled = model.layers[2].features.lengthscales
+    pulled.prior = tfp.distributions.Normal(np.float64(2), np.float64(0.05))
+    model.fit(iterations=60, progress=False)
+    for parameter, value in zip(fixed, before, strict=True):
+        np.testing.assert_array_equal(parameter.numpy(), value)
+    np.testing.assert_allclose(pulled.numpy(), 2, atol=0.1)
+
+
+def test_a_passing_failure_is_recovered_from(monkeypatch):
+    undisturbed = fresh().fit(iterations=20, recipe="authors", progress=False).elbo()
+    sabotage(monkeypatch, lambda call: call in (3, 4, 9), fail)
+    assert fresh().fit(iterations=60, recipe="authors", progress=False).elbo() > undisturbed
+
+
+@pytest.mark.parametrize("recipe", ["default", "authors"])
+@pytest.mark.parametrize(
+    ("when", "effect", "message"),
+    [
+        (lambda call: call >= 20, fail, "best state"),
+        (lambda call: call == 20, interrupt, "interrupted"),
+    ],
+)
+def test_trouble_keeps_the_best_state_and_says_so(recipe, when, effect, message, monkeypatch):
+    model = fresh()
+    before = model.elbo()
+    sabotage(monkeypatch, when, effect)
+    with pytest.warns(TrainingWarning, match=message):
+        model.fit(recipe=recipe, progress=False)
+    assert model.elbo() > before + 100
+
+
+def test_calibration_changes_only_the_calibrated_simulation():
+    model, u = fresh().fit(iterations=40, progress=False), small_record(10).u
+
+    def observe():
+        bound = pacdgp.bounds.theorem3(model.moments(), n=10).value
+        return model.elbo().numpy(), bound, *model.simulate(u, calibrated=False).variance
+
+    before, band = observe(), model.simulate(u).variance
+    model._extras["variance_factor"] *= 4
+    assert observe() == before
+    np.testing.assert_allclose(model.simulate(u).variance, 4 * band)
+
+
+def test_the_cache_keeps_finished_fits_only(monkeypatch):
+    record, settings = small_record(60), {"kind": "ss", "iterations": 30, **SMALL}
+    with monkeypatch.context() as patch:
+        sabotage(patch, lambda call: call == 5, interrupt)
+        with pytest.raises(KeyboardInterrupt):
+            training.train_cached(record, settings)
+    first = training.train_cached(record, settings)
+    monkeypatch.setattr(training, "train", lambda *_: 1 / 0)
+    assert training.train_cached(record, settings).elbo() == first.elbo()
+    for changed in ((small_record(60, seed=1), settings), (record, settings | {"seed": 1})):
+        with pytest.raises(ZeroDivisionError):
+            training.train_cached(*changed)
