@@ -1,0 +1,42 @@
+format: jb-book
+root: book/introduction
+parts:
+  - caption: Beginnings
+    chapters:
+      - file: notebooks/01_setup
+      - file: notebooks/02_pac_bayes
+      - file: notebooks/03_models
+  - caption: The paper
+    chapters:
+      - file: notebooks/04_assumptions
+      - file: notebooks/05_theorem1
+      - file: notebooks/06_theorem2
+      - file: notebooks/07_theorem3
+      - file: notebooks/08_oracle
+      - file: notebooks/09_covering
+      - file: notebooks/10_experiments
+  - caption: Beyond the print
+    chapters:
+      - file: notebooks/11_reading_closely
+      - file: notebooks/12_guarantees
+      - file: notebooks/13_certify
+      - file: notebooks/14_static_models
+      - file: notebooks/15_own_data
+  - caption: Teaching
+    chapters:
+      - file: book/teaching
+      - file: notebooks/16_homework
+  - caption: Manual
+    chapters:
+      - file: book/install
+      - file: book/own_data
+      - file: book/parameters
+      - file: book/formats
+      - file: book/sharp_edges
+      - file: book/performance
+  - caption: Reference
+    chapters:
+      - file: book/notation
+      - file: book/paper_map
+      - file: book/api
+      - file: book/bibliography

@@ -39,9 +39,10 @@ def arx_rmse(data: pacdgp.datasets.Dataset, lags: int = 10) -> float:
     centre = train.mean(axis=0)
     record = np.vstack([train, test]) - centre
     windows = Lags(0, lags, lags).input_windows(record[: len(train)])
-    weights = np.linalg.lstsq(windows, record[lags : len(train), -1], rcond=None)[0]
+    design = np.column_stack([windows, np.ones(len(windows))])
+    *weights, constant = np.linalg.lstsq(design, record[lags : len(train), -1], rcond=None)[0]
     for step in range(len(train), len(record)):
-        record[step, -1] = record[step - lags : step][::-1].ravel() @ weights
+        record[step, -1] = record[step - lags : step][::-1].ravel() @ weights + constant
     return float(np.sqrt(np.mean((record[len(train) :, -1] + centre[-1] - data.test.y) ** 2)))
 
 

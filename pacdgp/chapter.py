@@ -17,10 +17,9 @@ from ._checks import Array, InputError, whole_number
 from ._files import book_sources
 from .bounds import Moments
 from .datasets.downloads import is_present, published_file
+from .datasets.reading import Expected, read_columns
 from .predictions import is_recurrent
 from .training import resolve_settings, train_cached
-
-__all__ = ["Study", "data_folder", "has_benchmarks", "quote", "sizes", "study", "use_style"]
 
 LARGEST_DENSE = 3000  # states; above this the dense VSS covariance would take minutes per chapter
 _KIND_TITLES = {"ss": "DRGP-SS", "rgp": "RGP"}
@@ -112,3 +111,16 @@ def study(parameters: Mapping[str, Any]) -> Study:
     quote(subject=f"{title} on {data.name}", states=moments.blocks[0].states)
     quote(**{name: get(name) for name in ("tau", "n_max") if name in parameters})
     return Study(data, model, moments)
+
+
+def read_runs(model: Any, path: str | Path) -> list[datasets.Record]:
+    """The runs in one table, or in a folder's files, in the order of their names."""
+    files = sorted(Path(path).glob("[!.]*")) if Path(path).is_dir() else [path]
+    return [read_columns(file, expected=Expected.of(model.record, True)).record for file in files]
+
+
+def exact_gp(x: Array, y: Array) -> Any:
+    """GPflow's GPR with a squared exponential kernel, trained."""
+    from .models.regression import fit_exact_gp
+
+    return fit_exact_gp(x, y)

@@ -171,6 +171,20 @@ def curves(x: Any, lines: Mapping[str, Any], *, log: str = "xy", **labels: Any) 
     return figure
 
 
+@styled
+def histograms(samples: Mapping[str, Array], xlabel: str) -> Figure:
+    figure, axes = plt.subplots()
+    pooled = np.concatenate(list(samples.values()))
+    edges = np.linspace(np.quantile(pooled, 0.002), pooled.max(), 60)
+    for dashes, (name, values) in zip(DASHES, samples.items(), strict=False):
+        axes.hist(
+            values, edges.tolist(), density=True, histtype="step", ls=dashes, lw=1.6, label=name
+        )
+    axes.set(xlabel=xlabel, ylabel="density")
+    legend_above(figure)
+    return figure
+
+
 def terms(bound: Bound) -> Figure:
     """A bound over N with its terms. A term that is ever negative is drawn by its size."""
     lines = {bound.name: bound.value}

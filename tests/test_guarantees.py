@@ -1,3 +1,4 @@
+import inspect
 from dataclasses import replace
 
 import literal
@@ -103,7 +104,7 @@ def test_the_check_catches_a_guarantee_that_lacks_a_term(bound):
             found, value=found.value - (2 * found.terms[term] if term else 0.9 * found.value)
         )
 
-    weakened.__signature__ = __import__("inspect").signature(bound)
+    weakened.__signature__ = inspect.signature(bound)
     assert bounds.violation_rate(
         weakened, small_moments("ss"), n=1 if bound is bounds.risk else 1000, trials=100
     ).refuted
@@ -111,8 +112,8 @@ def test_the_check_catches_a_guarantee_that_lacks_a_term(bound):
 
 def test_the_printed_condition_separates_the_posteriors():
     moments = small_moments("ss")
-    assert bounds.theorem3(moments, n=100, lipschitz=5).condition_met is True
-    assert bounds.theorem3(moments, n=100, lipschitz=5, posterior="paper").condition_met is False
+    assert bounds.theorem3(moments, n=100, lipschitz=0.5).condition_met is True
+    assert bounds.theorem3(moments, n=100, lipschitz=0.5, posterior="paper").condition_met is False
 
 
 @given(

@@ -115,7 +115,7 @@ def union_bound(
     """gap ≤ [KL + log(1/τ) + log Σ_k exp Ψ_k(Kλ)]/λ. It is proven, and never beats Theorem 1."""
     request = Request(moments, n, tau, runs=runs, posterior=posterior, prior=prior, seed=seed)
     # Under the prior, each state's residual d_k is Gaussian with this mean and variance.
-    residuals = [
+    residuals: list[tuple[Array, Array]] = [
         (block.mean - block.psi1 @ start.mean, np.sum((block.psi1 @ start.root) ** 2, axis=1))
         for block, start in zip(moments.blocks, request.prior, strict=True)
     ]

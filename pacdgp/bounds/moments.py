@@ -120,7 +120,7 @@ class Moments:
             trained = one_of("law of the weights", which, ("trained", "paper")) == "trained"
             return tuple(block.trained if trained else block.standard for block in self.blocks)
         sizes = [len(block.trained.mean) for block in self.blocks]
-        given = list(which) if isinstance(which, tuple | list) else [None]
+        given: list[Any] = list(which) if isinstance(which, tuple | list) else [None]
         if [len(each.mean) if isinstance(each, Weights) else None for each in given] != sizes:
             raise InputError(
                 f"A prior or posterior must be 'trained', 'paper', or {len(sizes)} Weights "
@@ -142,7 +142,12 @@ class Moments:
         return self.blocks[layer].mean.copy(), self.blocks[layer].covariance.matrix()
 
     def summary(self) -> pd.DataFrame:
-        """One row per layer and output column."""
+        """One row per layer and output column.
+
+        ``trace`` and ``eigenvalue_bound`` describe the covariance C. ``lipschitz`` and ``delta`` are
+        the S and δ of Section 5.1. ``steepest_slope`` is a true Lipschitz constant of the layer's
+        mean, where one is known. ``prior_residual`` is the RMS of μ − Ψ1a under the paper's prior.
+        """
         import pandas as pd
 
         rows = {
@@ -154,6 +159,7 @@ class Moments:
                 "lipschitz": block.largest_step,
                 "delta": block.width,
                 "steepest_slope": block.steepest_slope,
+                "prior_residual": math.sqrt(np.mean(block.mean**2 + np.sum(block.psi1**2, axis=1))),
             }
             for block in self.blocks
         }

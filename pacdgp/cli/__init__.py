@@ -38,7 +38,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     log.handlers, log.propagate = [_ToStandardError()], False
     log.setLevel(logging.INFO)
     with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_: log.warning("Warning: %s", message)  # type: ignore[assignment]
+        warnings.showwarning = lambda message, *_: log.warning("Warning: %s", message)
         try:
             commands(arguments, prog_name="pacdgp")
         except (InputError, OSError, FloatingPointError) as error:

@@ -51,7 +51,7 @@ def file_options(command: Callable) -> Callable:
         click.option(
             "--decimal", type=click.Choice([".", ","]), help="The decimal mark, if unclear."
         ),
-        click.option("--time", help="The time column, or 'ignore' to skip its checks."),
+        click.option("--time", help="The time column; 'ignore' skips its checks; or 'none'."),
         click.option("--output", help="The output column. Several are repeated runs."),
         click.option("--inputs", help="Input columns by name or number, as A,B; or 'none'."),
     ):
@@ -67,11 +67,10 @@ def read_for(
     quiet: bool = False,
 ) -> Record:
     """A file's record, with its columns matched to those that the model was trained on."""
-    record, options = model.record, dict(options)
+    options = dict(options)
     if not is_recurrent(model):
-        options["time"] = options["time"] or "ignore"
-    expected = Expected(record.u.shape[1], record.input_names, record.output_name, many_outputs)
-    reading = read_columns(path, expected=expected, **options)
+        options["time"] = options["time"] or "none"
+    reading = read_columns(path, expected=Expected.of(model.record, many_outputs), **options)
     if many_outputs and not reading.record.y.size:
         raise InputError(f"{path} has no output column beside the inputs.")
     if not quiet:

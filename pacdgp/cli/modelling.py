@@ -71,7 +71,7 @@ def fit(
     """Train a model on a data set's training part, or on a file."""
     reading = {name: options.pop(name) for name in ("inputs", "output", "time", "decimal", "sheet")}
     if kind in STATIC_KINDS and data not in datasets.NAMES:
-        reading["time"] = reading["time"] or "ignore"
+        reading["time"] = reading["time"] or "none"
     check_output(out, [data, downloads.data_folder() / f"{data}.mat"])
     dataset = datasets.load(data, test_share=0, **reading)
     record, test = split_record(dataset.train, test_share or 0)

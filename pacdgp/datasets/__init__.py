@@ -37,7 +37,8 @@ def read(
         inputs: Column names, or numbers from 1. By default, all but the output and the time.
         output: By default the column named y, output or target, or else the last. Several columns
             are repeated runs.
-        time: The time column, if it is not found by itself. ``"ignore"`` skips its checks.
+        time: The time column, if it is not found by itself. ``"ignore"`` skips its checks, and
+            ``"none"`` says that the rows are not steps in time.
         decimal: ``"."`` or ``","``, for a file that leaves it open.
         sheet: The sheet, for a workbook with several.
     """

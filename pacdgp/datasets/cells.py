@@ -25,6 +25,14 @@ class Row(NamedTuple):
     cells: list[str]
     comment: bool = False
 
+    @property
+    def width(self) -> int:
+        """Without trailing empty cells."""
+        return next((i for i in range(len(self.cells), 0, -1) if self.cells[i - 1]), 0)
+
+    def cell(self, index: int) -> str:
+        return self.cells[index] if index < len(self.cells) else ""
+
 
 class Grid(NamedTuple):
     rows: list[Row]

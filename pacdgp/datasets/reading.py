@@ -11,7 +11,7 @@ import numpy as np
 from .._checks import InputError
 from .._files import PathLike
 from .records import Record
-from .stamps import bare_name, check_steps, looks_like_time
+from .stamps import bare_name, check_steps, is_stamped, looks_like_time
 from .tables import Column, Table, read_table
 
 Choice = str | int | Sequence[str | int] | None
@@ -24,7 +24,11 @@ class Expected(NamedTuple):
     inputs: int
     input_names: tuple[str, ...]
     output_name: str
-    many_outputs: bool = False
+    many_outputs: bool
+
+    @classmethod
+    def of(cls, training: Record, many_outputs: bool) -> Expected:
+        return cls(training.u.shape[1], training.input_names, training.output_name, many_outputs)
 
 
 class Reading(NamedTuple):
@@ -34,7 +38,7 @@ class Reading(NamedTuple):
     account: str
 
 
-def _named(table: Table, name: str) -> list[Column]:
+def _named(table: Table, name: str, several: bool = False) -> list[Column]:
     """The columns that answer to a name: exactly if any do, else loosely, else by an alias."""
     for matches in (
         lambda column: column.name == name,
@@ -42,7 +46,7 @@ def _named(table: Table, name: str) -> list[Column]:
         lambda column: bare_name(name) in filter(None, map(bare_name, column.aliases)),
     ):
         if found := [column for column in table.columns if matches(column)]:
-            if len(found) > 1 and found[0].cells:
+            if len(found) > 1 and found[0].cells and not several:
                 raise InputError(
                     f"{table.path}: {name!r} may mean {_listed(found)}. Choose by number."
                 )
@@ -95,7 +99,8 @@ def _defaults(
     free = [column for column in free if column not in (inputs or []) + (outputs or [])]
     if outputs is None:
         names = (expected.output_name, *_OUTPUT_NAMES) if expected else _OUTPUT_NAMES
-        named = ([c for c in _named(table, name) if c not in (inputs or [])] for name in names)
+        several = bool(expected and expected.many_outputs)
+        named = ([c for c in _named(table, name, several) if c not in (inputs or [])] for name in names)
         outputs = next(filter(None, named), None)
         if expected is None:
             outputs = outputs or free[-1:]
@@ -113,6 +118,21 @@ def _defaults(
     return [c for c in free if c not in outputs] if inputs is None else inputs, outputs
 
 
+def _time_columns(table: Table, time: str | int | None, taken: list[Column]) -> list[Column]:
+    first, *others = table.columns
+    spare = [column for column in table.columns if others and column not in taken]
+    if time == "none":  # the rows are not steps, but dates and a data frame's index are no inputs
+        unnamed = [first] if not first.name and any(column.name for column in others) else []
+        return [column for column in spare if column in unnamed or is_stamped(column)]
+    if time in (None, "ignore"):
+        clocks = [column for column in spare if looks_like_time(column, column is first)]
+    else:
+        clocks = _chosen(table, time)
+    if clocks and time != "ignore":
+        check_steps(table, clocks)
+    return clocks
+
+
 def read_columns(
     path: PathLike,
     *,
@@ -128,18 +148,7 @@ def read_columns(
     taken = (given[0] or []) + (given[1] or [])
     if expected and given[0] is None:
         taken += [column for name in expected.input_names for column in _named(table, name)]
-    if time in (None, "ignore"):
-        clocks = [
-            column
-            for column in table.columns
-            if column not in taken
-            and len(table.columns) > 1
-            and looks_like_time(column, first=column is table.columns[0])
-        ]
-    else:
-        clocks = _chosen(table, time)
-    if clocks and time != "ignore":
-        check_steps(table, clocks)
+    clocks = _time_columns(table, time, taken)
 
     # A column of cells such as "1.5 V" stays in, so that it is reported and not passed over.
     free = [

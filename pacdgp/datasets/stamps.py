@@ -14,7 +14,7 @@ _TIME_NAME = re.compile(
     r"(time|timestamp|date|datetime|zeit|temps|tiempo)(_?(s|ms|sec|min|h|utc))?"
 )
 _MAYBE_TIME_NAME = re.compile(
-    r"t|t_?(s|ms|sec)|k|n|i|id|no|nr|row|step|sample|index|seconds?|sec|ms|hour|day|year|unnamed0|"
+    r"t|t_?(s|ms|sec)|k|n|i|id|no|nr|row|step|sample|index|seconds?|sec|ms|hour|day|year|unnamed0"
 )
 _STAMP = re.compile(r"\d+[-/.]\w+[-/.]\d+|\d+:\d\d|\w{3,9}\.? \d+,? \d{4}|\d+ \w{3,9} \d{4}")
 REFUSED_DEVIATION, NOTED_DEVIATION = 0.25, 0.02
@@ -25,7 +25,7 @@ def bare_name(name: str) -> str:
     return re.sub(r"[\W_]+", "", re.sub(r"(?<=.)[\[(].*[\])]\s*$", "", name)).casefold()
 
 
-def _is_stamped(column: Column) -> bool:
+def is_stamped(column: Column) -> bool:
     sample = column.cells[:50]
     return sum(bool(_STAMP.match(cell)) for cell in sample) > len(sample) / 2 and (
         column.values is None or bool(np.isnan(column.values[:50]).mean() > 0.5)
@@ -35,16 +35,16 @@ def _is_stamped(column: Column) -> bool:
 def looks_like_time(column: Column, first: bool) -> bool:
     """By its name or its dates; or, as T may be a temperature, by a name and its even steps."""
     name = bare_name(column.name)
-    if _TIME_NAME.fullmatch(name) or _is_stamped(column):
+    if _TIME_NAME.fullmatch(name) or is_stamped(column):
         return True
-    unnamed_first = first and (not column.name or column.name.isdigit() or column.aliases != ())
-    if column.values is None or len(column.values) < 3:
+    hinted = bool(column.name and _MAYBE_TIME_NAME.fullmatch(name))
+    if column.values is None or not (hinted or (first and (not name or name.isdigit()))):
         return False
-    if not (unnamed_first or (column.name and _MAYBE_TIME_NAME.fullmatch(name))):
+    if len(values := column.values[np.isfinite(column.values)]) < 3:
         return False
-    steps = np.diff(column.values)
-    typical = np.nanmedian(steps) if np.isfinite(steps).any() else 0
-    return bool(typical and np.mean(np.abs(steps / typical - 1) < REFUSED_DEVIATION) > 0.8)
+    steps = np.diff(np.sort(values))
+    even = np.mean(np.abs(steps - np.median(steps)) < REFUSED_DEVIATION * np.median(steps))
+    return bool(even > 0.7 or (hinted and np.mean(np.diff(values) > 0) > 0.95))
 
 
 def _readings(cells: list[str]) -> list[Array]:
@@ -77,7 +77,7 @@ def _faults(times: Array) -> Array:
 
 def check_steps(table: Table, columns: list[Column]) -> None:
     """The models know steps, not times. So a gap or a swap would be misread."""
-    stamped = [column for column in columns if _is_stamped(column)]
+    stamped = [column for column in columns if is_stamped(column)]
     if stamped:  # a date and a time of day may stand in separate columns
         stamped = sorted(stamped, key=lambda each: ":" in each.cells[0])[:2]
         joined = [" ".join(parts) for parts in zip(*(each.cells for each in stamped), strict=True)]

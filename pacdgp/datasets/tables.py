@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import re
 import zipfile
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,13 +13,8 @@ import numpy as np
 from .._checks import Array, InputError
 from ..limits import MOST_FILE_BYTES
 from . import numerals
-from .cells import Grid, Row, check_unpacked_size, sheet_grid, text_grid
-
-_UNIT = re.compile(
-    r"[\[(].*[\])]|units?:?|[-%1]?|°?[CFK]|.*[/°^²³].*|sec|min|deg|rad|rpm|bar|psi|ppm|volts?|a\.u\."
-    r"|[pnµμumcdhkM]?(s|m|V|A|W|N|Nm|Pa|Hz|g|l|L|J|Wh|Ω)|h"
-)
-_SAMPLE = 2000
+from .cells import Grid, check_unpacked_size, sheet_grid, text_grid
+from .layout import SAMPLE, find_layout
 
 
 @dataclass(eq=False)
@@ -62,114 +55,18 @@ class Table:
         return values
 
 
-def _filled(row: Row) -> int:
-    """The row's width, without trailing empty cells."""
-    return next((i for i in range(len(row.cells), 0, -1) if row.cells[i - 1]), 0)
-
-
-def _cell(row: Row, index: int) -> str:
-    return row.cells[index] if index < len(row.cells) else ""
-
-
-def _split_off_preamble(path: Path, grid: Grid) -> tuple[list[Row], list[Row], list[int]]:
-    """The rows above the data, the data rows, and which columns hold numbers."""
-    rows = [row for row in grid.rows if any(row.cells)]
-    sample = [r for r in rows if not r.comment and any(map(numerals.is_numeral, r.cells))][
-        -_SAMPLE:
-    ]
-    if not sample:
-        raise InputError(f"{path} holds no rows of numbers.")
-    counts = Counter(i for row in sample for i, c in enumerate(row.cells) if numerals.is_numeral(c))
-    numeric = sorted(i for i, count in counts.items() if count > len(sample) / 4)
-
-    def is_data(row: Row) -> bool:
-        cells = [_cell(row, i) for i in numeric if not numerals.is_missing(_cell(row, i))]
-        return not row.comment and bool(cells) and all(map(numerals.is_numeral, cells))
-
-    def is_name_row(row: Row) -> bool:
-        return not row.comment and not any(map(numerals.is_numeral, row.cells)) and (
-            len(numeric) > 1 and all(not numerals.is_missing(_cell(row, i)) for i in numeric)
-        )  # fmt: skip
-
-    first = next((index for index, row in enumerate(rows) if is_data(row)), None)
-    if first is None:
-        raise InputError(f"{path} has no row in which every column of numbers holds a number.")
-    # A line such as "rate;100" can pass for data. It is not, if the only header comes after it.
-    later = [i for i in range(first, min(first + 20, len(rows) // 2)) if is_name_row(rows[i])]
-    if later and all(not row.cells[0][:1].isdigit() for row in rows[first : later[0]]):
-        if not any(map(numerals.is_numeral, (row.cells[0] for row in rows[first : later[0]]))):
-            first = next((i for i in range(later[0], len(rows)) if is_data(rows[i])), first)
-    return rows[:first], [row for row in rows[first:] if not row.comment], numeric
-
-
-def _header_rows(path: Path, above: list[Row], body: list[Row], numeric: list[int]) -> list[Row]:
-    """The rows that name the columns, the likeliest first. May take a row off ``body``."""
-    width = max(map(_filled, body[:_SAMPLE]))
-    nearest = next((row for row in reversed(above) if not row.comment), None)
-    if nearest and all(numerals.is_missing(c) for c in nearest.cells) and "-" not in nearest.cells:
-        body.insert(0, nearest)  # a row of gaps, to be reported as such
-        above = [row for row in above if row is not nearest]
-    candidates = [
-        row
-        for row in above
-        if sum(bool(_cell(row, i)) for i in numeric) >= max(len(numeric) - 1, min(len(numeric), 2))
-        and (_filled(row) == width or not row.comment)
-    ]
-    candidates = [row for row in candidates if not row.comment] or candidates[-1:]
-    if candidates:
-        last = candidates[-1]
-        numbers = [c for c in last.cells if numerals.is_numeral(c)]
-        if numbers and (len(candidates) > 1 or not all(map(str.isdigit, numbers))):
-            if not all(_UNIT.fullmatch(_cell(last, i)) for i in numeric) and not last.comment:
-                body.insert(0, candidates.pop())  # a data row with a bad cell
-    elif len(body) > 2 and len(numeric) > 1:
-        counted = [cell for cell in body[0].cells if cell] == list(map(str, range(len(numeric))))
-        indexed = body[0].cells[1:] == list(map(str, range(len(numeric) - 1)))
-        decimals = any(not cell.lstrip("-").isdigit() for cell in body[1].cells[1:])
-        if (counted or (indexed and not body[0].cells[0])) and decimals:
-            return [body.pop(0)]  # the header that pandas gives unnamed columns
-    names = [r for r in candidates if not all(_UNIT.fullmatch(_cell(r, i)) for i in numeric)]
-    best = names[-1:] if names and len(candidates) > 1 else candidates[:1]
-    if len(candidates) > 1 and all(_UNIT.fullmatch(_cell(candidates[-2], i)) for i in numeric):
-        best = candidates[-2:-1] if best == [candidates[0]] and len(candidates) > 2 else best
-    return best + [row for row in candidates if row not in best]
-
-
 def _from_grid(path: Path, grid: Grid, decimal: str | None) -> Table:
-    above, body, numeric = _split_off_preamble(path, grid)
-    headers, notes = _header_rows(path, above, body, numeric), list(grid.notes)
-    width = Counter(map(_filled, body)).most_common(1)[0][0]
-    while len(body) > 1 and not any(map(numerals.is_numeral, body[-1].cells)):
-        if all(map(numerals.is_missing, body[-1].cells)) or len(numeric) == 1:
-            break
-        notes.append(f"Left out row {body.pop().number}, which has no numbers.")
-    if headers and _filled(headers[0]) == width - 1 and grid.separator == " ":
-        shifted = all(row.cells[0].isdigit() for row in body[:20])  # R's unnamed row labels
-        headers = [row._replace(cells=[""] * shifted + row.cells) for row in headers]
-    named = max(width, _filled(headers[0])) if headers else width
-    for row in body:
-        if _filled(row) > named or (grid.separator == " " and _filled(row) < width):
-            raise InputError(
-                f"{path}, row {row.number} has {_filled(row)} cells, where the others have {width}."
-            )
-    if headers and grid.separator == "," and len(headers[0].cells) < width:
-        raise InputError(
-            f"{path}, row {body[0].number} has {width} cells under a header of "
-            f"{len(headers[0].cells)}. With decimal commas, separate the columns by semicolons."
-        )
-    if named == 1:
-        _refuse_blank_rows(path, grid, body)
-
-    texts = [[_cell(row, index) for row in body] for index in range(named)]
-    proven = [numerals.decimal_marks(c[:_SAMPLE] + c[-_SAMPLE:]) for c in texts]
-    overall = set().union(*(proven[index] for index in numeric if index < named))
+    headers, body, numeric, width, notes = find_layout(path, grid)
+    texts = [[row.cell(index) for row in body] for index in range(width)]
+    proven = [numerals.decimal_marks(cells[:SAMPLE] + cells[-SAMPLE:]) for cells in texts]
+    overall = set().union(*proven)
     table = Table(path, [], [row.number for row in body], notes)
     for index, cells in enumerate(texts):
-        names = [" ".join(_cell(row, index).split()) for row in headers] or [""]
+        names = [" ".join(row.cell(index).split()) for row in headers] or [""]
         if not any(cells) and not names[0]:
             continue
         column = Column(index + 1, names[0], None, cells, tuple(names[1:]))
-        if index in numeric or any(map(numerals.is_numeral, cells[:_SAMPLE])):
+        if index in numeric or any(map(numerals.is_numeral, cells[:SAMPLE])):
             marks = {decimal} if decimal else proven[index] or overall
             column.values = numerals.parse(cells, _mark(table, column, marks, grid.separator))
         table.columns.append(column)
@@ -190,17 +87,6 @@ def _mark(table: Table, column: Column, proven: set[str], separator: str) -> str
             "or thousands. Say which with --decimal , or --decimal ."
         )
     return ","
-
-
-def _refuse_blank_rows(path: Path, grid: Grid, body: list[Row]) -> None:
-    """In a single column, a blank row looks just like a missing value."""
-    inside = grid.rows[body[0].number : body[-1].number]
-    blank = [row.number for row in inside if not any(row.cells) and not row.comment]
-    if blank and len(blank) != len(body) - 1:  # unless the whole file is double-spaced
-        raise InputError(
-            f"{path}, row {blank[0]}, column 1 is blank, which may be a missing value. "
-            "Fill the row in, or delete it."
-        )
 
 
 def _leaves(variables: Mapping[str, Any]) -> Iterator[tuple[str, Array]]:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import itertools
+import math
 import os
 import tempfile
 import time
 from collections.abc import Iterator
 from concurrent.futures import Executor
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -67,7 +68,33 @@ def _notebook(name: str, folder: Path) -> Path:
     if name.endswith(".ipynb") and (folder / name).is_file():
         return folder / name
     known = builder.chapters(book_sources())
-    return known[one_of("notebook", Path(name).stem, known)]
+    return known[one_of("notebook", builder.chapter_name(name), known)]
+
+
+def _beside(folder: Path, name: str, value: Any) -> Any:
+    """A grid names files relative to itself."""
+    names_a_file = name in ("dataset", "model", "runs", "results") and value not in datasets.NAMES
+    return str(folder / str(value)) if names_a_file and (folder / str(value)).exists() else value
+
+
+def _fit_jobs(combinations: list[dict[str, Any]]) -> Iterator[Job]:
+    load, code = cache(datasets.load), fingerprint(PACKAGE / "models", PACKAGE / "bounds")
+    for values in combinations:
+        full = FIT_DEFAULTS | values
+        data = load(full.pop("dataset"), inputs=full.pop("inputs"), output=full.pop("output"))
+        n, tau = full.pop("n_max"), full.pop("tau")
+        content = (part.tobytes() for each in (data.train, data.test) for part in (each.u, each.y))
+        name = fingerprint(sorted(values.items()), *content, code)
+        yield Job(
+            name, values, partial(fit_job, name, data, resolve_settings(data, **full), n, tau)
+        )
+
+
+def _notebook_jobs(combinations: list[dict[str, Any]], notebook: Path) -> Iterator[Job]:
+    text, shared = notebook.read_text(encoding="utf-8"), builder.shared_key(book_sources())
+    for values in combinations:
+        name = builder.page_key(notebook, values, shared)
+        yield Job(name, values, partial(notebook_job, name, text, values))
 
 
 def read_grid(path: Path) -> Grid:
@@ -77,42 +104,20 @@ def read_grid(path: Path) -> Grid:
     notebook = notebook and _notebook(str(notebook), path.parent)
     known = parameters.declared(notebook) if notebook else FIT_DEFAULTS
     choices = {
-        name: value if isinstance(value, list) else [value] for name, value in entries.items()
+        name: [
+            _beside(path.parent, name, each)
+            for each in (value if isinstance(value, list) else [value])
+        ]
+        for name, value in entries.items()
     }
-    count = 1
-    for name, values in choices.items():
-        count *= whole_number(f"The number of values for {name}", len(values))
-        if name in ("dataset", "model", "runs", "results"):  # files are found beside the grid
-            choices[name] = [
-                str(path.parent / str(v))
-                if v not in datasets.NAMES and (path.parent / str(v)).exists()
-                else v
-                for v in values
-            ]
-    whole_number("The number of jobs", count, maximum=MOST_JOBS)
-
-    jobs, loaded, shared = {}, {}, builder.shared_key(book_sources()) if notebook else ""
-    for combination in itertools.product(*choices.values()):
-        values = parameters.check(dict(zip(choices, combination, strict=True)), known)
-        if notebook:
-            name = builder.page_key(notebook, values, shared)
-            work = partial(notebook_job, name, notebook.read_text(encoding="utf-8"), values)
-        else:
-            full = FIT_DEFAULTS | values
-            source = tuple(full.pop(key) for key in ("dataset", "inputs", "output"))
-            if source not in loaded:
-                loaded[source] = datasets.load(source[0], inputs=source[1], output=source[2])
-            data, n, tau = loaded[source], full.pop("n_max"), full.pop("tau")
-            content = (
-                part.tobytes() for each in (data.train, data.test) for part in (each.u, each.y)
-            )
-            name = fingerprint(
-                sorted(values.items()), *content, PACKAGE / "models", PACKAGE / "bounds"
-            )
-            work = partial(fit_job, name, data, resolve_settings(data, **full), n, tau)
-        jobs[name] = Job(name, values, work)
+    whole_number("The number of jobs", math.prod(map(len, choices.values())), maximum=MOST_JOBS)
+    combinations = [
+        parameters.check(dict(zip(choices, each, strict=True)), known)
+        for each in itertools.product(*choices.values())
+    ]
+    jobs = _notebook_jobs(combinations, notebook) if notebook else _fit_jobs(combinations)
     axes = [name for name, values in choices.items() if len(values) > 1]
-    return Grid(list(jobs.values()), axes, metric)
+    return Grid(list({job.name: job for job in jobs}.values()), axes, metric)
 
 
 @contextmanager

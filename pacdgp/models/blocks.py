@@ -24,8 +24,9 @@ def _shared_frequency_covariance(basis: Basis, inputs: Inputs, power: Array, psi
     Two states see the same random z_m. The product of their cosines is half the sum of a cosine of
     input_k − input_j (centre 0, phase 0) and one of input_k + input_j (centre 2u, phase 2b).
     """
-    waves, log_power = basis.waves, np.log(basis.mean_square)
-    assert waves.slope is not None and waves.phase is not None
+    waves = basis.waves
+    assert waves.slope is not None and waves.phase is not None and basis.mean_square is not None
+    log_power = math.log(basis.mean_square)
     zero = np.zeros_like(waves.phase)
     apart = waves._replace(slope=0 * waves.slope, log_scale=log_power + zero, phase=zero)
     log_scale = 4 * (waves.log_scale - (log_power + math.log(2)) / 2) + log_power

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -77,9 +78,11 @@ class CutajarDGP(StaticModel):
                 frequencies != "fixed",
                 random,
             )
-            for reads, writes in zip(widths, widths[1:], strict=False)
+            for reads, writes in itertools.pairwise(widths)
         ]
-        self.noise_variance = gpflow.Parameter(0.05, gpflow.utilities.positive(NOISE_FLOOR, "exp"))
+        self.noise_variance = gpflow.Parameter(
+            0.05, transform=gpflow.utilities.positive(NOISE_FLOOR, "exp")
+        )
         axes = np.linalg.svd(self._u.T @ self._u)[0] if width < columns else np.eye(columns, width)
         self.projection = gpflow.Parameter(axes[:, :width], trainable=False)
 

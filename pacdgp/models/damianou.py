@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 
 from .._checks import Array, whole_number
 from ..limits import MOST_FEATURES, MOST_LAYERS
@@ -114,7 +115,8 @@ class DamianouDGP(LatentModel, StaticModel):
         random, (first, *rest) = np.random.default_rng(self.settings["seed"]), self._collapsed()
         mean, variance = (part[None] for part in _propagate(first, Inputs(x, x[:, :0])))
         for below, layer in zip([first, *rest], rest, strict=False):
-            shocks = random.standard_normal((DRAWS, 1, mean.shape[2]))
+            strata = np.tile(ndtri((np.arange(DRAWS) + 0.5) / DRAWS), (mean.shape[2], 1))
+            shocks = random.permuted(strata, axis=1).T[:, None]
             hidden = (mean + np.sqrt(variance + below.noise_variance) * shocks).reshape(
                 DRAWS * len(x), -1
             )

@@ -44,7 +44,7 @@ def _polynomial(coefficients: tuple[float, ...], x: float) -> float:
 def _power_of_two(whole: float) -> float:
     """2^whole, written straight into the exponent bits. The floor keeps slow subnormals away."""
     biased = np.float64(min(max(whole, -400.0), 1000.0) + (2.0**52 + 1023))
-    return np.int64(biased.view(np.int64) << 52).view(np.float64)
+    return np.int64(biased.view(np.int64) << 52).view(np.float64)  # type: ignore[return-value]
 
 
 @_inline

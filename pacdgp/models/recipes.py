@@ -12,8 +12,6 @@ import math
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-
 from .._checks import Array
 from .objective import Objective
 from .optimiser import HELD, Optimiser, optimising
@@ -49,6 +47,8 @@ ANNEALED = Schedule(
 )
 # Otherwise that noise only blurs the latent states, and what matters is when to stop.
 DIRECT = Schedule(((120, 0.01), (170, 0.003), (220, 0.001)), (8, 16, 30, 60, 120, 170, 220))
+# Nyström features need longer to find their lengthscales.
+NYSTROM = DIRECT._replace(checkpoints=(32, 80, 120, 170, 220))
 LONG_RECORD = 1500
 HELD_OUT_SHARE, LEAST_HELD_OUT = 0.2, 10
 LEAST_REHEARSED_ITERATIONS = 20
@@ -101,15 +101,16 @@ def fit_as_authors(model: DRGP, iterations: int | None, progress: bool) -> None:
 
 def _schedules(model: DRGP, cap: int | None) -> list[Schedule]:
     """The preferred schedule first. Under a tight cap it is the only one."""
-    anneal = model.settings["kind"] != "rgp" and len(model.record) <= LONG_RECORD
-    schedules = [ANNEALED, DIRECT] if anneal else [DIRECT]
+    schedules = [ANNEALED, DIRECT] if len(model.record) <= LONG_RECORD else [DIRECT]
+    if model.settings["kind"] == "rgp":
+        schedules = [NYSTROM]
     if cap is None or cap >= _most_iterations(schedules):
         return schedules
-    if anneal:
-        return [ANNEALED.within(cap // 2)]
-    # Shorter stages would lower the noise too soon, so this schedule is cut off instead.
-    marks = [mark for mark in DIRECT.checkpoints if mark < cap // 2]
-    return [DIRECT._replace(checkpoints=(*marks, cap // 2))]
+    if (preferred := schedules[0]) is ANNEALED:
+        return [preferred.within(cap // 2)]
+    # Shorter stages would lower the noise too soon, so these schedules are cut off instead.
+    marks = [mark for mark in preferred.checkpoints if mark < cap // 2]
+    return [preferred._replace(checkpoints=(*marks, cap // 2))]
 
 
 def _most_iterations(schedules: list[Schedule]) -> int:

@@ -60,3 +60,16 @@ def gpflow_moments(model: Any) -> Moments:
             )
         )
     return Moments(tuple(blocks), offset=offset[:, 0])
+
+
+def fit_exact_gp(x: Array, y: Array) -> gpflow.models.GPR:
+    """The baseline for the deep models: the best marginal likelihood from a short and a long start."""
+    fits = []
+    for reach in (0.2, 1.0):
+        kernel = gpflow.kernels.SquaredExponential(
+            y.var(), reach * np.sqrt(x.shape[1]) * x.std(axis=0)
+        )
+        model = gpflow.models.GPR((x, y.reshape(-1, 1)), kernel, noise_variance=0.1 * y.var())
+        gpflow.optimizers.Scipy().minimize(model.training_loss, model.trainable_variables)
+        fits.append(model)
+    return min(fits, key=lambda model: float(model.training_loss()))

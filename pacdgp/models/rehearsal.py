@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 PATHS = 64
 MOST_STEPS = 2000
+LARGEST_ALLOWANCE = 0.2  # a checkpoint that is this much better wins, however few the errors
 
 
 class Trial(NamedTuple):
@@ -39,6 +40,11 @@ class Trial(NamedTuple):
         """The relative standard error of the RMSE."""
         return 1 / math.sqrt(2 * self.independent_steps)
 
+    @property
+    def variance_factor(self) -> float:
+        """The factor that puts 95% of the errors within two deviations."""
+        return max(float(np.quantile(self.errors**2 / self.variance, 0.95)) / 4, 1e-6)
+
 
 class Checkpoint(NamedTuple):
     """Simulations of the states that were trained on, and of those that were held out."""
@@ -56,14 +62,11 @@ class Checkpoint(NamedTuple):
 
     @property
     def variance_factor(self) -> float:
-        """The factor that puts 95% of the errors within two deviations, with a margin.
-
-        The margin is wider where the held-out errors are few, or much larger than the seen ones.
-        """
-        seen, held_out = (
-            max(np.quantile(trial.errors**2 / trial.variance, 0.95) / 4, 1e-6)
-            for trial in (self.seen, self.held_out)
-        )
+        """For the band. Held-out errors alone get a margin, which is wider where they are few, or
+        much larger than the seen ones."""
+        if self.pooled:
+            return self.evidence.variance_factor
+        seen, held_out = self.seen.variance_factor, self.held_out.variance_factor
         overfit = np.clip(held_out / seen, 1, 4)
         return float(
             max(seen, held_out) * (1 + math.sqrt(overfit / self.held_out.independent_steps))
@@ -100,6 +103,6 @@ def choose(checkpoints: list[list[Checkpoint]]) -> tuple[int, int]:
         limit = best.rmse * (1 + min(best.uncertainty, largest_allowance))
         return next(index for index, trial in enumerate(trials) if trial.rmse <= limit)
 
-    stops = [first_near_best(own, 0.05 if own[0].pooled else 0.2) for own in checkpoints]
+    stops = [first_near_best(own, LARGEST_ALLOWANCE) for own in checkpoints]
     which = first_near_best([own[at] for own, at in zip(checkpoints, stops, strict=True)], math.inf)
     return which, stops[which]

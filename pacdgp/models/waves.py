@@ -87,7 +87,7 @@ def log_factors(waves: Waves, inputs: Inputs, order: int) -> tuple[Tensor, Tenso
     xp, split = array_module(inputs.mean), inputs.measured
     mean, spread = inputs
     size, angle = waves.log_scale, None
-    if waves.decay is not None:
+    if waves.decay is not None and waves.slope is not None:
         stretch = 1 + order * waves.decay[:, split:] * spread
         mean = xp.concatenate([mean[:, :split], mean[:, split:] / stretch], axis=1)
         spread = spread / stretch

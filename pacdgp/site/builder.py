@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -36,6 +37,11 @@ def _listed_files(node: Any) -> list[str]:
     return [file for each in node for file in _listed_files(each)] if isinstance(node, list) else []
 
 
+def chapter_name(path: str | Path) -> str:
+    """A notebook's name, without the number that orders the files."""
+    return re.sub(r"^\d+_", "", Path(path).stem)
+
+
 def chapters(sources: Path) -> dict[str, Path]:
     """The notebooks that the table of contents lists, by name."""
     if not (sources / "_toc.yml").is_file():
@@ -44,7 +50,7 @@ def chapters(sources: Path) -> dict[str, Path]:
         )
     files = _listed_files(parameters.read_mapping(sources / "_toc.yml"))
     paths = [(sources / file).with_suffix(".ipynb") for file in files]
-    return {path.stem: path for path in paths if path.is_file()}
+    return {chapter_name(path): path for path in paths if path.is_file()}
 
 
 def defaults(sources: Path) -> dict[str, dict[str, Any]]:
@@ -137,7 +143,7 @@ def build(
 ) -> Path:
     """Build the site in ``out/html``, and return the path of its ``index.html``."""
     declared = defaults(sources)
-    chosen = [one_of("chapter", Path(name).stem, declared) for name in only] or list(declared)
+    chosen = [one_of("chapter", chapter_name(name), declared) for name in only] or list(declared)
     values = parameters.check(given, {k: v for own in declared.values() for k, v in own.items()})
     for name in set(values) - {name for chapter in chosen for name in declared[chapter]}:
         log.warning("The parameter %r changes none of the chosen chapters.", name)

@@ -1,0 +1,106 @@
+import numpy as np
+import pytest
+from conftest import small_model, small_moments, small_record
+
+import pacdgp
+from pacdgp import InputError, bounds, certify
+from pacdgp.datasets import simulated_tanks
+
+
+@pytest.fixture
+def model():
+    return small_model("ss")
+
+
+def new_runs(count):
+    return [small_record(20 + index, seed=100 + index) for index in range(count)]
+
+
+def test_twenty_runs_without_a_miss(model):
+    found = certify(model, new_runs(20), tolerance=100)
+    assert (found.runs, found.miss_rate, found.risk_bound, found.runs_needed) == (20, 0, None, 59)
+    assert found.miss_rate_bound == pytest.approx(0.1391, abs=1e-4)
+    assert not found.too_few_runs and "before anyone looked" in " ".join(repr(found).split())
+
+
+def test_losses_come_from_fresh_simulations_after_the_warmup(model):
+    runs = new_runs(3)
+    found = certify(model, [(run.u, run.y) for run in runs], tolerance=0.3, warmup=4)
+    errors = [
+        np.abs(run.y - model.simulate(run.u, start="fresh", warmup=run.y[:4]).mean)[4:]
+        for run in runs
+    ]
+    assert found.losses.tolist() == [np.mean(each > 0.3) for each in errors]
+    assert found.tolerance_limit.value == max(each.max() for each in errors)
+    assert found.too_few_runs and "too small" in repr(found)
+
+
+def test_copies_are_not_evidence(model):
+    first, second = new_runs(2)
+    training = model.record
+    longer = (np.vstack([first.u[5:], second.u]), np.append(first.y[5:], second.y + 1))
+    copies = [
+        training,
+        training[7:30],
+        (training.u, training.y.round(3)),
+        (first.u, np.float32(first.y)),
+        longer,
+    ]
+    found = certify(model, [first, second, *copies], tolerance=1)
+    assert found.runs == 2
+    assert [each.split(" repeats ")[1] for each in found.excluded] == ["the training data"] * 3 + [
+        "run 1"
+    ] * 2
+    with pytest.raises(InputError, match="no new evidence"):
+        certify(model, training, tolerance=1)
+
+
+def test_quiet_runs_at_the_same_inputs_are_not_copies(model, random):
+    y = model.record.y[:, None] + 1e-3 * random.normal(size=(42, 30))
+    assert certify(model, (model.record.u, y), tolerance=1).runs == 30
+
+
+def test_g3_and_its_scatter_check(model):
+    moments = small_moments("ss")
+    drawn = moments.offset + moments.scale * np.hstack(list(bounds.stream_runs(moments, 30)))
+    y = np.vstack([drawn[:2], drawn])
+    found = certify(model, (model.record.u, y), tolerance=1)
+    assert found.risk_bound == bounds.risk(moments, runs=y).value and not found.warnings
+    centre = y.mean(axis=1, keepdims=True)
+    assert (
+        "scatter"
+        in certify(model, (model.record.u, centre + 1.5 * (y - centre)), tolerance=1).warnings[0]
+    )
+
+
+def test_drift_is_reported(model):
+    record = simulated_tanks(20, steps=30, seed=5)
+    found = certify(model, (record.u, record.y + np.linspace(2, 5, 20)), tolerance=1)
+    assert "grows with run order" in found.warnings[0]
+
+
+def test_the_report_stands_alone_and_keeps_text_as_text(model, tmp_path):
+    (evidence := tmp_path / "run.csv").write_text("abc")
+    runs = new_runs(2)
+    found = certify(model, [*runs, runs[0]], tolerance=1, labels=["<script>", "b", "c"])
+    found.report(tmp_path / "report.html", [evidence])
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "ba7816bf8f01cfea" in page and pacdgp.__version__ in page and found.statement in page
+    assert (
+        "&lt;script&gt;" in page and "<script" not in page and "http" not in page.split("base64")[0]
+    )
+    with pytest.raises(InputError, match="also an input"):
+        found.report(evidence, [evidence])
+
+
+@pytest.mark.parametrize(
+    ("runs", "options", "message"),
+    [
+        ([], {}, "no runs"),
+        (new_runs(1), {"tolerance": 0}, "tolerance"),
+        (new_runs(1), {"warmup": 20}, "leaves none"),
+    ],
+)
+def test_bad_arguments(model, runs, options, message):
+    with pytest.raises(InputError, match=message):
+        certify(model, runs, **{"tolerance": 1, **options})

@@ -1,0 +1,161 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from conftest import small_model, small_moments, small_record
+
+from pacdgp import bounds
+from pacdgp.cli.bounding import THEOREMS
+from pacdgp.cli.common import write_csv
+from pacdgp.datasets import simulated_tanks
+
+SIZES = "--layers 2 --horizon 2 --features 8 --iterations 10"
+
+
+def write(path, record):
+    pd.DataFrame({"pump": record.u[:, 0], "level": record.y}).to_csv(path, index=False)
+
+
+@pytest.fixture
+def files(cli):
+    small_model("ss").save("m.npz")
+    write("log.csv", small_record(60, seed=1))
+
+
+def test_help_and_bounds_do_not_load_tensorflow():
+    code = (
+        "import sys, pacdgp.cli; pacdgp.bounds.distribution_free([0]); pacdgp.datasets.load('simulated_tanks');"
+        "pacdgp.cli.commands(['--help'], standalone_mode=False); sys.exit('tensorflow' in sys.modules)"
+    )
+    assert (
+        "certify"
+        in subprocess.run(
+            [sys.executable, "-c", code], capture_output=True, text=True, check=True
+        ).stdout
+    )
+
+
+@pytest.mark.parametrize("kind", ["ss", "vss", "rgp"])
+def test_fit_simulate_bound(cli, kind):
+    assert set(cli(f"fit simulated_tanks --kind {kind} --out m.npz {SIZES} --json").json) == {
+        "elbo",
+        "seconds",
+    }
+    simulated = cli("simulate m.npz simulated_tanks --json").json
+    assert len(simulated["mean"]) == 300 and simulated["rmse"] < simulated["baseline_rmse"]
+    found = cli("bound m.npz --theorem 3 --n 5e4 --tau 0.5 --json").json
+    assert (
+        found["value"] == pytest.approx(sum(found["terms"].values()))
+        and found["guarantee"] is False
+    )
+
+
+def test_fit_holds_back_a_test_part_and_says_what_it_read(cli, files):
+    outcome = cli(f"fit log.csv --out new.npz --test-share 0.25 {SIZES}")
+    assert "Inputs: 'pump' (column 1)" in outcome.err and "last 15 rows" in outcome.out
+    assert len(np.load("new.npz")["y"]) == 45
+
+
+def test_simulate_a_file(cli, files):
+    record, model = small_record(60, seed=1), small_model("ss")
+    expected = model.simulate(record.u, start="fresh", warmup=record.y[:5])
+    found = cli("simulate m.npz log.csv --warmup 5 --out s.csv --plot s.png --json").json
+    assert found["rmse"] == pytest.approx(np.sqrt(np.mean((expected.mean - record.y)[5:] ** 2)))
+    np.testing.assert_allclose(pd.read_csv("s.csv")["variance"], expected.variance)
+    assert Path("s.png").read_bytes().startswith(b"\x89PNG")
+    np.savetxt("u.txt", record.u)
+    alone = cli("simulate m.npz u.txt --start continue --json").json
+    assert set(alone) == {"mean", "variance"} and alone["mean"] == pytest.approx(
+        model.simulate(record.u).mean
+    )
+
+
+@pytest.mark.parametrize("theorem", THEOREMS)
+def test_every_bound(cli, files, theorem):
+    expected = THEOREMS[theorem](small_moments("ss"), n=[10, 100]).value
+    assert cli(f"bound m.npz --theorem {theorem} --n 10,100 --json").json["value"] == pytest.approx(
+        expected
+    )
+
+
+def test_bound_flags(cli, files):
+    moments = small_moments("ss")
+    expected = bounds.theorem3(
+        moments, n=9, lipschitz=[1, 2, 3], delta=2, temperature=4, prior="trained"
+    )
+    line = "bound m.npz --n 9 --lipschitz 1,2,3 --delta 2 --temperature 4 --prior trained"
+    assert cli(line).out == f"{expected}\n"
+    vacuous = cli("bound m.npz --theorem 1 --n 9 --temperature 99 --json").json
+    assert vacuous["value"] is None and vacuous["vacuous"] is True
+    runs = simulated_tanks(4, u=small_record().u, seed=3)
+    np.savetxt("runs.txt", np.column_stack([runs.u, runs.y]))
+    assert (
+        cli("bound m.npz --theorem risk --runs runs.txt --json").json["value"]
+        == bounds.risk(moments, runs=runs.y).value
+    )
+    table = cli("certify m.npz runs.txt --tolerance 1 --json").json
+    assert (table["runs"], table["risk_bound"]) == (4, bounds.risk(moments, runs=runs.y).value)
+
+
+def test_from_run_files_to_a_report(cli, files):
+    for index in range(20):
+        write(f"run{index}.csv", small_record(15 + index, seed=10 + index))
+    names = " ".join(f"run{index}.csv" for index in range(20))
+    found = cli(f"certify m.npz {names} run3.csv --tolerance 50 --report r.html --json").json
+    assert (found["runs"], found["miss_rate"], round(found["miss_rate_bound"], 3)) == (20, 0, 0.139)
+    assert "run19.csv" in Path("r.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("kind", ["damianou", "cutajar"])
+def test_static_models(cli, kind, random):
+    for name in ("train", "test"):
+        x = random.normal(size=(60, 2))
+        np.savetxt(
+            f"{name}.csv",
+            np.column_stack([x, x[:, 0] + 0.1 * random.normal(size=60)]),
+            delimiter=",",
+        )
+    assert cli(f"fit train.csv --kind {kind} --features 10 --iterations 100 --out s.npz").code == 0
+    assert cli("predict s.npz test.csv --json").json["fit_percent"] > 60
+    assert cli("certify s.npz test.csv --tolerance 1 --json").json["runs"] == 60
+    assert cli("bound s.npz --theorem uniform --n 100 --json").json["guarantee"] is (
+        kind == "damianou"
+    )
+    assert "pacdgp predict" in cli("simulate s.npz test.csv").err
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("bound m.npz --n 10 --tau 0", "tau must lie"),
+        ("bound m.npz --n 0", "n must be"),
+        ("bound m.npz --n 50,000", "without separators"),
+        ("bound m.npz", "Give n"),
+        ("bound m.npz --n 5 --theorem held-out --delta 2", "--delta does not apply"),
+        ("bound m.npz --theorem risk --runs log.csv", "training inputs"),
+        ("bound log.csv --n 5", "not a pacdgp model"),
+        ("fit actuatr --out x.npz", "Did you mean 'actuator'"),
+        ("fit log.csv --out log.csv", "also an input"),
+        ("fit log.csv --out no/x.npz", "does not exist"),
+        ("fit log.csv --out m.npz --horizon 99", "too short"),
+        ("fit log.csv --out m.npz --kind cutajar --horizon 3", "does not apply"),
+        ("fit m.npz --out x.npz", "model file, not data"),
+        ("simulate m.npz log.csv --out m.npz", "also an input"),
+        ("simulate m.npz log.csv --plot a.xyz", ".xyz"),
+        ("simulate m.npz log.csv --warmup 60", "fewer than 60"),
+        ("certify m.npz log.csv --tolerance 1 --report log.csv", "also an input"),
+    ],
+)
+def test_a_mistake_exits_with_2_and_loses_nothing(cli, files, line, message):
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    outcome = cli(line)
+    assert (outcome.code, outcome.out) == (2, "") and message in outcome.err
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_text_in_a_csv_is_not_a_formula(tmp_path):
+    write_csv({"=name": ["=1+1", "plain"], "number": [-1.5, 2]}, tmp_path / "a.csv")
+    assert (tmp_path / "a.csv").read_text().split() == ["'=name,number", "'=1+1,-1.5", "plain,2.0"]

@@ -1,0 +1,69 @@
+import functools
+import hashlib
+import threading
+from http.server import HTTPServer, SimpleHTTPRequestHandler
+
+import numpy as np
+import pytest
+
+from pacdgp import InputError, datasets
+from pacdgp.datasets import downloads
+
+
+def test_tank_runs_are_seeded_independent_and_nonlinear():
+    record = datasets.simulated_tanks(400, steps=200, seed=1)
+    np.testing.assert_array_equal(record.y, datasets.simulated_tanks(400, steps=200, seed=1).y)
+    noise = record.y - record.y.mean(axis=1, keepdims=True)
+    assert abs(np.corrcoef(noise[:, ::2].ravel(), noise[:, 1::2].ravel())[0, 1]) < 0.03
+    low, high = (
+        datasets.simulated_tanks(u=np.full(200, volts)).y[100:].mean() for volts in (1.5, 3)
+    )
+    assert high / low == pytest.approx(4, rel=0.1)  # Torricelli's law
+    assert datasets.load("simulated_tanks").simulated
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    """A loopback server that stands in for the authors' repository."""
+    content = {"data_raw/drive.mat": b"data", "data_optimized/driveSV2_2.mat": b"parameters"}
+    for name, body in content.items():
+        (path := tmp_path / "served" / name).parent.mkdir(parents=True)
+        path.write_bytes(body)
+    handler = functools.partial(SimpleHTTPRequestHandler, directory=tmp_path / "served")
+    with HTTPServer(("127.0.0.1", 0), handler) as http:
+        threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
+        monkeypatch.setattr(downloads, "ADDRESS", f"http://127.0.0.1:{http.server_port}")
+        sums = {
+            name.split("/")[1]: hashlib.sha256(body).hexdigest() for name, body in content.items()
+        }
+        monkeypatch.setattr(downloads, "SHA256", sums)
+        monkeypatch.setenv("PACDGP_DATA", str(tmp_path / "data"))
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        yield tmp_path / "served"
+        http.shutdown()
+
+
+def test_fetch_checks_repairs_and_credits(server, cli):
+    with pytest.raises(InputError, match=r"pacdgp fetch.*PACDGP_DATA"):
+        datasets.load("drive")
+    assert "Wigren" in cli("fetch").out
+    downloads.locate("drive.mat").write_bytes(b"rot")
+    with pytest.raises(InputError, match="damaged"):
+        datasets.load("drive")
+    (server / "data_optimized/driveSV2_2.mat").unlink()  # an intact file is not fetched again
+    assert cli("fetch").code == 0
+    assert downloads.locate("drive.mat").read_bytes() == b"data"
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda path: path.write_bytes(b"other"), "wrong checksum"),
+        (lambda path: path.unlink(), "Could not download"),
+    ],
+)
+def test_a_bad_download_is_refused(server, cli, spoil, message):
+    spoil(server / "data_raw/drive.mat")
+    outcome = cli("fetch")
+    assert outcome.code == 2 and message in outcome.err
+    assert not downloads.is_present("drive.mat")
