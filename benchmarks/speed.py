@@ -107,7 +107,7 @@ rounds = [
 median = {name: statistics.median(each[name] for each in rounds) for name in contenders}
 peer = next(iter(median))
 print(
-    f"{options.threads} thread(s)  ms per call  against {peer}  first call, s  simulation, ms per step and layer"
+    f"{options.threads} thread(s)  ms per call  against {peer}  first call, s  ms per step and layer"
 )
 for name, taken in median.items():
     line = f"{name:<12}{1000 * taken:>12.1f}{median[peer] / taken:>12.1f}×{first[name]:>15.1f}"

@@ -45,6 +45,7 @@ def _readable(value: Any) -> str:
 def use_style() -> None:
     """Apply the book's style to figures and tables."""
     plt.rcParams.update(plots.STYLE)
+    pd.set_option("display.max_colwidth", None)
     pd.set_option("display.float_format", lambda x: "" if math.isnan(x) else _readable(x))
 
 

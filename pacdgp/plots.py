@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 import io
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import matplotlib.pyplot as plt
@@ -40,7 +41,19 @@ STYLE: dict[Any, Any] = {
     "legend.frameon": False,
     "lines.linewidth": 1.6,
 }
-styled: Any = plt.rc_context(STYLE)
+
+
+def styled(draw: Callable[..., Figure]) -> Callable[..., Figure]:
+    """Draw in the project's style, and leave the user's own settings as they were."""
+
+    @functools.wraps(draw)
+    def draw_in_style(*arguments: Any, **options: Any) -> Figure:
+        # A notebook's first figure switches inline display on, which leaving the context would undo.
+        plt.close(plt.figure())
+        with plt.rc_context(STYLE):
+            return draw(*arguments, **options)
+
+    return draw_in_style
 
 
 def text(words: object) -> str:

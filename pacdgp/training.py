@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import os
 import warnings
 from typing import Any
 
@@ -42,7 +41,7 @@ def train(record: Record, settings: dict[str, Any]) -> Any:
     fitting = {name: settings.pop(name) for name in ("iterations", "recipe") if name in settings}
     name = STATIC_KINDS[settings.pop("kind")] if settings["kind"] in STATIC_KINDS else "DRGP"
     model = getattr(package, name)(record, **settings)
-    return model.fit(**fitting, progress="PACDGP_QUIET" not in os.environ)
+    return model.fit(**fitting)
 
 
 def train_cached(record: Record, settings: dict[str, Any]) -> Any:

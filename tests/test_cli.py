@@ -27,7 +27,8 @@ def files(cli):
 
 def test_help_and_bounds_do_not_load_tensorflow():
     code = (
-        "import sys, pacdgp.cli; pacdgp.bounds.distribution_free([0]); pacdgp.datasets.load('simulated_tanks');"
+        "import sys, pacdgp.cli; pacdgp.bounds.distribution_free([0]);"
+        "pacdgp.datasets.load('simulated_tanks');"
         "pacdgp.cli.commands(['--help'], standalone_mode=False); sys.exit('tensorflow' in sys.modules)"
     )
     assert (

@@ -82,7 +82,7 @@ def test_it_is_a_gpflow_model(capsys):
 @pytest.fixture(scope="module")
 def tanks():
     record = small_record(400)
-    return DRGP(record[:250], **SMALL | {"features": 8}).fit(progress=False), record[250:]
+    return DRGP(record[:250], layers=2, horizon=4, features=20).fit(progress=False), record[250:]
 
 
 def test_default_fit_simulates_well(tanks):
@@ -235,3 +235,7 @@ def test_a_failed_factorisation_is_an_error_and_not_a_nan():
     with pytest.raises(FloatingPointError, match="Layer 1"):
         model.moments()
     assert isinstance(small_model("rgp").elbo(), tf.Tensor)
+
+
+def test_an_easy_record_is_not_left_under_heavy_noise(tanks):
+    assert tanks[0].layers[-1].noise_variance.numpy() < 0.05

@@ -180,7 +180,7 @@ def test_nothing_is_misread_in_silence(read, content, message):
 
 
 def test_wrong_choices_and_limits_are_named(read, monkeypatch):
-    with pytest.raises(InputError, match="no column 'z'. It has 'u'"):
+    with pytest.raises(InputError, match=r"no column 'z'\. It has 'u'"):
         read(table(), output="z")
     with pytest.raises(InputError, match="chosen twice"):
         read(table(), inputs="y", output=2)

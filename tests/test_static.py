@@ -8,6 +8,7 @@ from scipy import stats
 import pacdgp
 from pacdgp import CutajarDGP, DamianouDGP, Moments, bounds
 from pacdgp.models.regression import fit_exact_gp
+from pacdgp.models.sampled_law import sampled_law
 
 
 def step(rows, seed=0):
@@ -94,6 +95,15 @@ def test_cutajar_moments_agree_with_its_elbo_and_predictions(kernel, frequencies
     assert np.trace(covariance) == pytest.approx(np.sum(model.predict_y(rows[0])[1]), rel=0.1)
     found = bounds.uniform(moments, n=10)
     assert not found.guarantee and "Standard errors" in found.notes[0]
+
+
+@pytest.mark.parametrize("states", [3, 30])
+def test_a_sampled_law_is_the_same_whether_dense_or_low_rank(states, random):
+    psi1, rest = random.normal(size=(states, 2)), random.normal(size=(states, 5))
+    law = sampled_law(psi1, bounds.Weights(np.zeros(2), np.diag([1, 2])), rest, 0.1)
+    expected = psi1 * [1, 4] @ psi1.T + rest @ rest.T / 4 + 0.1 * np.eye(states)
+    np.testing.assert_allclose(law.covariance.matrix(), expected, atol=1e-12)
+    np.testing.assert_allclose(law.variances, np.diag(expected))
 
 
 @both

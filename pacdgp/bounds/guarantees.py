@@ -92,7 +92,7 @@ def risk(
 ) -> Bound:
     """G3, for the output layer and all posteriors, where the runs' true mean is unknown.
 
-    R ≤ (K/2) log 2πv + [tr C + Σ Var f + (|ȳ − f̄| + ρ)²]/2v, where ρ bounds the distance from the
+    R ≤ (K/2) log 2πv + [tr C + Σ Var f + (‖ȳ − f̄‖ + ρ)²]/2v, where ρ bounds the distance from the
     runs' mean ȳ to the true one. Here ``posterior="gibbs"`` is taken at λ = N.
     """
     output = check_moments(moments).output_layer()

@@ -42,7 +42,7 @@ def quadratic_form_log_mgf(
 
 
 def sub_gamma_log_mgf(temperature: Any, variance: float, scale: float = 0.0) -> Array:
-    """λ²s² / 2(1 − c|λ|), and ∞ from |λ| = 1/c on. With ``scale`` 0 it is the sub-Gaussian bound."""
+    """λ²s² / 2(1 − c·abs(λ)), or ∞ past its pole. With ``scale`` 0 it is the sub-Gaussian bound."""
     temperature = finite_array("temperature", temperature)
     room = 1 - float(finite_array("scale", scale)) * np.abs(temperature)
     value = temperature**2 * finite_array("variance", variance) / (2 * np.where(room > 0, room, 1))

@@ -41,7 +41,7 @@ class Reading(NamedTuple):
 def _named(table: Table, name: str, several: bool = False) -> list[Column]:
     """The columns that answer to a name: exactly if any do, else loosely, else by an alias."""
     for matches in (
-        lambda column: column.name == name,
+        lambda column: column.name == name != "",
         lambda column: bare_name(column.name) == bare_name(name) != "",
         lambda column: bare_name(name) in filter(None, map(bare_name, column.aliases)),
     ):
@@ -100,7 +100,9 @@ def _defaults(
     if outputs is None:
         names = (expected.output_name, *_OUTPUT_NAMES) if expected else _OUTPUT_NAMES
         several = bool(expected and expected.many_outputs)
-        named = ([c for c in _named(table, name, several) if c not in (inputs or [])] for name in names)
+        named = (
+            [c for c in _named(table, name, several) if c not in (inputs or [])] for name in names
+        )
         outputs = next(filter(None, named), None)
         if expected is None:
             outputs = outputs or free[-1:]

@@ -12,8 +12,7 @@ import numpy as np
 import tensorflow as tf
 
 from .._checks import Array, InputError, one_of, whole_number
-from ..bounds.covariance import Covariance
-from ..bounds.moments import Block, Moments, probes
+from ..bounds.moments import Block, Moments
 from ..bounds.weights import Weights
 from ..limits import MOST_FEATURES, MOST_LAYERS
 from .features import own_parameters
@@ -21,6 +20,7 @@ from .layer import NOISE_FLOOR
 from .network import Values, layer_values
 from .optimiser import optimising
 from .random_features import KERNELS, Normal, RandomFeatureLayer, draw_features, layer_kl
+from .sampled_law import sampled_law
 from .static import StaticModel, rows_record
 from .waves import Tensor, array_module
 
@@ -244,40 +244,24 @@ class CutajarDGP(StaticModel):
         if len(self._u) * draws > 10**8:
             raise InputError(f"{draws} draws of {len(self._u):,} rows are above the limit of 1e8.")
         (psi1, psi2), (weights, spread) = self._psi(draws, seed), self._output_weights()
-        trained, noise, count = (
-            Weights(weights, np.diag(np.sqrt(spread))),
-            self._noise(),
-            len(weights),
+        trained = Weights(weights, np.diag(np.sqrt(spread)))
+        shocks = np.random.default_rng([seed, 1]).standard_normal((draws, len(weights)))
+        drawn, rest = (
+            weights + shocks @ trained.root,
+            np.zeros((len(psi1), draws * self._is_random())),
         )
-        # f − Ψ1a is uncorrelated with Ψ1a, so its draws add to the factor Ψ1·root of the covariance.
-        shocks = np.random.default_rng([seed, 1]).standard_normal((draws, count))
-        extra = np.zeros((len(psi1), draws if self._is_random() else 0))
-        for rows, draw, features in self._feature_draws(self._u, draws, seed) if extra.size else ():
-            extra[rows, draw] = (features - psi1[rows]) @ (weights + np.sqrt(spread) * shocks[draw])
-        factors = np.append(np.sqrt(spread), np.full(extra.shape[1], (draws - 1) ** -0.5))
-        loading = np.vstack([np.zeros(len(factors)), np.diag(factors)])
-        covariance = Covariance(
-            np.full(len(psi1), noise), np.hstack([probes(psi1), extra]), loading
-        )
-        squares = np.sum(extra**2, axis=1) / (draws - 1)
-        approximations: tuple[str, ...] = ()
-        if extra.size:
-            mean_error = math.sqrt(squares.mean() / draws)
-            trace_error = np.sum(extra**2, axis=0).std(ddof=1) / math.sqrt(draws) / covariance.trace
-            approximations = (
-                f"Approximation: the moments are Monte Carlo estimates from {draws} draws (seed "
-                f"{seed}). Standard errors: {mean_error:.2g} on the standardised mean, and "
-                f"{trace_error:.2%} on tr C.",
-            )
+        for rows, draw, features in self._feature_draws(self._u, draws, seed) if rest.size else ():
+            rest[rows, draw] = (features - psi1[rows]) @ drawn[draw]
+        law = sampled_law(psi1, trained, rest, self._noise())
         block = Block(
-            "output", psi1, psi2, trained, noise, psi1**2 @ spread + squares + noise, covariance,
+            "output", psi1, psi2, trained, self._noise(), law.variances, law.covariance,
             targets=self._y.mean(axis=1), width=self._u.shape[1],
         )  # fmt: skip
         *hidden, last = self._layer_values(numpy=False)[0]
         return Moments(
             (block,),
             kl_spectral=float(sum(map(layer_kl, hidden)) + layer_kl(last, weights=False)),
-            approximations=approximations,
+            approximations=law.approximations,
             offset=self._output_scaling.offset.item(),
             scale=self._output_scaling.scale.item(),
         )

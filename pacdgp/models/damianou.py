@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from scipy.special import ndtri
 
 from .._checks import Array, whole_number
 from ..limits import MOST_FEATURES, MOST_LAYERS
@@ -13,7 +12,7 @@ from .base import LatentModel
 from .layer import Collapsed
 from .network import Wires, Wiring
 from .optimiser import HELD, optimising
-from .static import StaticModel, rows_record
+from .static import StaticModel, rows_record, stratified_normal
 from .waves import Inputs
 
 DRAWS = 100
@@ -115,8 +114,7 @@ class DamianouDGP(LatentModel, StaticModel):
         random, (first, *rest) = np.random.default_rng(self.settings["seed"]), self._collapsed()
         mean, variance = (part[None] for part in _propagate(first, Inputs(x, x[:, :0])))
         for below, layer in zip([first, *rest], rest, strict=False):
-            strata = np.tile(ndtri((np.arange(DRAWS) + 0.5) / DRAWS), (mean.shape[2], 1))
-            shocks = random.permuted(strata, axis=1).T[:, None]
+            shocks = stratified_normal(random, mean.shape[2], DRAWS).T[:, None]
             hidden = (mean + np.sqrt(variance + below.noise_variance) * shocks).reshape(
                 DRAWS * len(x), -1
             )

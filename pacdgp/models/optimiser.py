@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -26,9 +27,8 @@ class Optimiser:
     """
 
     def __init__(self, total: int, progress: bool) -> None:
-        self.bar = tqdm(
-            total=total, desc="training", disable=not progress, leave=False, mininterval=0.5
-        )
+        quiet = not progress or "PACDGP_QUIET" in os.environ
+        self.bar = tqdm(total=total, desc="training", disable=quiet, leave=False, mininterval=0.5)
         self.iterations = 0
         self.latest: Array | None = None
         self.problems: list[str] = []

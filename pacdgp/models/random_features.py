@@ -9,6 +9,7 @@ import gpflow
 import numpy as np
 import tensorflow as tf
 
+from .static import stratified_normal
 from .waves import Tensor, array_module
 
 Normal = Callable[[tuple], Tensor]  # standard normal draws of a given shape
@@ -33,7 +34,7 @@ class RandomFeatureLayer(gpflow.Module):
         self.lengthscales = _logarithmic(np.full(columns, math.sqrt(columns)))
         self.signal_variance = _logarithmic(1.0)
         self.spectral_points = gpflow.Parameter(
-            random.standard_normal(spectrum), trainable=variational
+            stratified_normal(random, *spectrum), trainable=variational
         )
         if variational:
             self.spectral_variance = _logarithmic(np.full(spectrum, 1e-3))

@@ -138,7 +138,9 @@ def _rehearse(
     for schedule in schedules:
         found.append([])
         _follow(optimiser, early, starts, schedule, schedule.checkpoints[-1], past_its_best)
-    which, stop = choose(found)
+    # If even the first errors are well below the noise that was assumed, that noise is the danger.
+    too_noisy = found[0][0].held_out.rmse ** 2 < schedules[0].stages[0][1] / 3
+    which, stop = choose(found, cautious=not too_noisy)
     return schedules[which], schedules[which].checkpoints[stop], found[which][stop].variance_factor
 
 

@@ -94,13 +94,13 @@ def assess(model: DRGP, objective: Objective, point: Array, cut: int) -> Checkpo
     return Checkpoint(*trials, pooled=model.settings["kind"] == "rgp")
 
 
-def choose(checkpoints: list[list[Checkpoint]]) -> tuple[int, int]:
-    """A schedule, and a checkpoint of it. The earlier wins, unless the later is clearly better."""
+def choose(checkpoints: list[list[Checkpoint]], cautious: bool) -> tuple[int, int]:
+    """A schedule, and a checkpoint of it. Caution favours earlier ones that are about as good."""
 
     def first_near_best(candidates: list[Checkpoint], largest_allowance: float) -> int:
         trials = [candidate.evidence for candidate in candidates]
         best = min(trials, key=lambda trial: trial.rmse)
-        limit = best.rmse * (1 + min(best.uncertainty, largest_allowance))
+        limit = best.rmse * (1 + cautious * min(best.uncertainty, largest_allowance))
         return next(index for index, trial in enumerate(trials) if trial.rmse <= limit)
 
     stops = [first_near_best(own, LARGEST_ALLOWANCE) for own in checkpoints]

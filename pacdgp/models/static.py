@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import tensorflow as tf
-from scipy.special import logsumexp
+from scipy.special import logsumexp, ndtri
 
 from .._checks import Array, InputError
 from ..datasets.records import Record, as_record
@@ -22,6 +22,12 @@ def rows_record(data: Any, features: int, layers: int) -> Record:
         raise InputError("Static regression needs at least one input column and two rows.")
     check_states(len(record), features, record.u.shape[1], layers)
     return record
+
+
+def stratified_normal(random: np.random.Generator, rows: int, draws: int) -> Array:
+    """In each row, one standard normal draw from each of ``draws`` equally likely slices."""
+    slices = random.permuted(np.tile(np.arange(draws), (rows, 1)), axis=1)
+    return ndtri((slices + random.uniform(size=slices.shape)) / draws)
 
 
 class StaticModel(Model):
