@@ -117,7 +117,10 @@ def study(parameters: Mapping[str, Any]) -> Study:
 def read_runs(model: Any, path: str | Path) -> list[datasets.Record]:
     """The runs in one table, or in a folder's files, in the order of their names."""
     files = sorted(Path(path).glob("[!.]*")) if Path(path).is_dir() else [path]
-    return [read_columns(file, expected=Expected.of(model.record, True)).record for file in files]
+    return [
+        read_columns(file, expected=Expected.of(model.record, len(files) == 1)).record
+        for file in files
+    ]
 
 
 def exact_gp(x: Array, y: Array) -> Any:

@@ -20,10 +20,8 @@ class Homework:
         moments = bounds.Moments.from_gpflow(exact_gp(x, y))
 
         self.n, self.tau = int(random.integers(50, 500)), float(random.choice([0.01, 0.05, 0.1]))
-        self.covariance, self.noise_variance = (
-            moments.data_law()[1],
-            moments.blocks[0].noise_variance,
-        )
+        self.covariance = moments.data_law()[1]
+        self.noise_variance = moments.blocks[0].noise_variance
         self.losses = random.beta(1, 9, self.n)
         root = math.sqrt(self.n)
         self._answers = {

@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import io
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import matplotlib.pyplot as plt
@@ -73,11 +74,9 @@ def as_png(figure: Figure) -> bytes:
 
 
 def save(figure: Figure, path: PathLike) -> None:
+    if (form := Path(path).suffix[1:].lower() or "png") not in ("png", "pdf", "svg", "jpg", "jpeg"):
+        raise InputError(f"Cannot draw a .{form} file. Use .png, .pdf, .svg or .jpg.")
     with replacing(path) as partial:
-        if (
-            form := partial.suffix[1:].lower() or "png"
-        ) not in figure.canvas.get_supported_filetypes():
-            raise InputError(f"Cannot draw a .{form} file. Use .png, .pdf or .svg.")
         figure.savefig(partial, format=form, dpi=150)
     plt.close(figure)
 

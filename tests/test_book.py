@@ -43,10 +43,8 @@ def tiny(tmp_path):
 def test_building_caching_and_failing(cli, tiny):
     Path("p.yml").write_text("tau: 0.9\nflag: false\nresults: input.txt")
     Path("input.txt").write_text("1")
-    line, page = (
-        "book --source tiny --student -f p.yml -p tau 5e-1",
-        Path("_build/html/notebooks/01_first.html"),
-    )
+    line = "book --source tiny --student -f p.yml -p tau 5e-1"
+    page = Path("_build/html/notebooks/01_first.html")
     first = cli(line)
     assert (
         Path(first.out.strip()).samefile("_build/html/index.html") and "Ran 01_first" in first.err
@@ -121,10 +119,8 @@ def test_other_peoples_folders_are_left_alone(cli):
 def test_every_parameter_is_listed_and_documented(cli):
     declared = {name for own in builder.defaults(ROOT).values() for name in own}
     assert declared == set(parameters.PARAMETERS)
-    listing, manual = (
-        cli("book --list").out,
-        (ROOT / "book/parameters.md").read_text(encoding="utf-8"),
-    )
+    listing = cli("book --list").out
+    manual = (ROOT / "book/parameters.md").read_text(encoding="utf-8")
     assert all(name in listing and f"`{name}`" in manual for name in declared)
 
 

@@ -4,7 +4,8 @@ from conftest import small_model, small_moments, small_record
 
 import pacdgp
 from pacdgp import InputError, bounds, certify
-from pacdgp.datasets import simulated_tanks
+from pacdgp.certificates.copies import repeated_rows
+from pacdgp.datasets import Record, simulated_tanks
 
 
 @pytest.fixture
@@ -53,6 +54,33 @@ def test_copies_are_not_evidence(model):
     ] * 2
     with pytest.raises(InputError, match="no new evidence"):
         certify(model, training, tolerance=1)
+
+
+def test_short_slices_are_copies_but_a_dead_sensor_is_evidence(model):
+    dead = (np.ones(30), np.zeros(30))
+    assert (
+        certify(model, [dead, dead, model.record[3:8], model.record[20:26]], tolerance=1).runs == 2
+    )
+
+
+def test_honest_ties_among_rows_are_kept(random):
+    training, new = (
+        Record(random.integers(0, 5, (n, 1)) * 1.0, random.integers(0, 5, n) * 1.0)
+        for n in (99, 500)
+    )
+    assert repeated_rows(training, new) == {}
+    padded = Record(np.vstack([new.u, training.u[:30]]), np.append(new.y, training.y[:30]))
+    assert set(range(500, 530)) <= set(repeated_rows(training, padded)) <= set(range(497, 530))
+
+
+def test_a_records_columns_are_matched_by_name(random):
+    u, y = random.normal(size=(2, 20, 2))
+    model = pacdgp.DRGP(Record(u, y[:, 0], ("a", "b")), horizon=2, features=4)
+    straight, swapped = Record(u, y[:, 1], ("a", "b")), Record(u[:, ::-1], y[:, 1], ("b", "a"))
+    assert (
+        len({certify(model, run, tolerance=1).tolerance_limit.value for run in (straight, swapped)})
+        == 1
+    )
 
 
 def test_quiet_runs_at_the_same_inputs_are_not_copies(model, random):

@@ -22,6 +22,7 @@ def write(path, record):
 @pytest.fixture
 def files(cli):
     small_model("ss").save("m.npz")
+    write("train.csv", small_record())
     write("log.csv", small_record(60, seed=1))
 
 
@@ -137,6 +138,7 @@ def test_static_models(cli, kind, random):
         ("bound m.npz", "Give n"),
         ("bound m.npz --n 5 --theorem held-out --delta 2", "--delta does not apply"),
         ("bound m.npz --theorem risk --runs log.csv", "training inputs"),
+        ("bound m.npz --theorem risk --runs train.csv", "no new evidence"),
         ("bound log.csv --n 5", "not a pacdgp model"),
         ("fit actuatr --out x.npz", "Did you mean 'actuator'"),
         ("fit log.csv --out log.csv", "also an input"),

@@ -64,11 +64,9 @@ def test_equation_5(kind):
 
 
 def test_quadratic_form_mgf_matches_monte_carlo(random):
-    quadratic, linear, root = (
-        random.normal(size=(3, 3)),
-        random.normal(size=3),
-        random.normal(size=(3, 3)),
-    )
+    quadratic = random.normal(size=(3, 3))
+    linear = random.normal(size=3)
+    root = random.normal(size=(3, 3))
     x = random.normal(size=(400_000, 3)) @ root.T
     form = np.einsum("ni,ij,nj->n", x, quadratic, x) + x @ linear + 0.5
     for temperature in (-0.02, 0.02):

@@ -30,10 +30,8 @@ def draw(kind, random, states=4, count=5, width=3, uncertain=2):
         values["spectral_variance"] = random.uniform(
             0.05, 0.3, (1 if kind == "vss" else count, width)
         )
-    mean, variance = (
-        random.normal(size=(states, width)),
-        random.uniform(0.05, 0.3, (states, uncertain)),
-    )
+    mean = random.normal(size=(states, width))
+    variance = random.uniform(0.05, 0.3, (states, uncertain))
     return values, Inputs(mean, variance)
 
 

@@ -36,10 +36,8 @@ def test_reference_numbers(name, reference):
     agree([np.diag(b.psi2) for b in blocks], arrays["psi2_diagonal"])
     agree([b.psi2.sum(axis=1) for b in blocks], arrays["psi2_row_sums"])
     agree([b.trained.mean for b in blocks], arrays["weights_mean"])
-    mean, variance = (
-        (simulation.mean - y.mean()) / y.std(ddof=1),
-        simulation.variance / y.var(ddof=1),
-    )
+    mean = (simulation.mean - y.mean()) / y.std(ddof=1)
+    variance = simulation.variance / y.var(ddof=1)
     agree(np.column_stack([simulation.hidden_mean, mean]), arrays["simulation_mean"])
     agree(np.column_stack([simulation.hidden_variance, variance]), arrays["simulation_variance"])
 

@@ -79,6 +79,10 @@ SAME_CONTENT = {
     "past midnight": table(
         "{t},{u},{y}", "clock,u,y\n", ["23:59:58", "23:59:59", "00:00:00", "00:00:01", "00:00:02"]
     ),
+    "totals": table("ok,{u},{y}", "note,u,y\n") + "Total,55.1,99.2\n",
+    "spaces in spaced names": table("{y}  {u}", "y  valve position\n"),
+    "elapsed": table("{t},{u},{y}", "Elapsed time (s),u,y\n"),
+    "counter and time": table("{t},{t},{u},{y}", "step,time,u,y\n"),
     "remarks": table("{u},{y},fine", "u,y,remark\n"),
     "output first": table("{y},{u}", " Y ,u\n"),
 }
@@ -119,12 +123,24 @@ def test_array_files(read, save):
     assert_clean(read(packed(y=np.array([Y]), u=np.float32(U)[:, None], rate=10, t=np.arange(5))))
     assert_clean(read(packed(table=np.array(ROWS))))
     assert read(packed(X=np.array([U, Y]), z=Y), inputs="X").u.shape == (5, 2)
+    assert read(packed(X=np.ones((5, 9)), y=Y)).u.shape == (5, 9)
     with pytest.raises(InputError, match="unequal lengths"):
         read(packed(u=U, y=Y[:4]))
     with pytest.raises(InputError, match=r"row 2, 'y'.*missing"):
         read(packed(u=U, y=[1, np.nan, 3, 4, 5]))
     with pytest.raises(InputError, match="Cannot read"):
         read(packed(u=U, y=Y)[:150])
+
+
+def test_two_structs_are_not_merged(read):
+    savemat(buffer := io.BytesIO(), {"train": {"u": U, "y": Y}, "test": {"u": Y, "y": U}})
+    assert_clean(read(buffer.getvalue(), inputs="train.u", output="train.y"))
+    with pytest.raises(InputError, match="may mean"):
+        read(buffer.getvalue())
+
+
+def test_a_rising_temperature_is_no_second_clock(read):
+    assert read(table("{t},{u},2{t}.5", "time,power,T\n")).output_name == "T"
 
 
 def test_columns_by_name_or_number(read):
@@ -164,6 +180,9 @@ BAD = {
     "unsorted": (table("{t},{u},{y}", "time,u,y\n", [0, 2, 1, 3, 4]), "row 4.*unsorted"),
     "unsorted t": (table("{t},{u},{y}", "t,u,y\n", [0, 2, 1, 3, 4]), "row 4.*unsorted"),
     "newest first": (table("2024-01-0{t},{u},{y}", "d,u,y\n", [5, 4, 3, 2, 1]), "unsorted"),
+    "row labels without a name": (table("{t}\t{u}\t{y}", "u\ty\n"), "Name every column"),
+    "spreadsheet error": (table().replace("7.0,", "#NV,"), "row 6, 'u'"),
+    "cut decimals": ("0,126,-1,010\n1,5,2,25\n", "row 1, column 4"),
     "constant": (table("{u},3.5"), "is constant"),
     "comma or thousands": ("u\ty\n1\t1,234\n0\t2,345\n", "row 2, 'y'.*--decimal"),
     "one column or two": ("1,5\n2,25\n", "--decimal"),
@@ -199,7 +218,7 @@ def test_columns_are_matched_to_the_models(tmp_path):
         ).record
 
     assert_clean(matched(table("{y},1,{u}", "Level,other,PUMP\n")))
-    assert_clean(matched(table("{y},1,{u}", "Level,other,PUMP\n"), many=True))
+    assert_clean(matched(table("{y},1,{u}", "Level,level_filtered,PUMP\n"), many=True))
     assert_clean(matched(table(head="")))
     assert matched(table("{u}", "pump\n")).y.shape == (5, 0)
     assert matched(table("{u},{y},{y}", "pump,first,second\n"), many=True).y.shape == (5, 2)

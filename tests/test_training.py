@@ -96,6 +96,12 @@ def test_trouble_keeps_the_best_state_and_says_so(recipe, when, effect, message,
     assert model.elbo() > before + 100
 
 
+def test_an_interruption_before_any_progress_is_passed_on(monkeypatch):
+    sabotage(monkeypatch, lambda call: True, interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        fresh().fit(progress=False)
+
+
 def test_calibration_changes_only_the_calibrated_simulation():
     model, u = fresh().fit(iterations=40, progress=False), small_record(10).u
 

@@ -6,7 +6,7 @@ import math
 import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass
-from decimal import ROUND_CEILING, Context
+from decimal import ROUND_CEILING, Context, Decimal
 from typing import Any
 
 from .._checks import Array
@@ -88,8 +88,9 @@ class Certificate:
                 f"the simulation of a new run misses by more than {self.tolerance:g} "
                 f"in at most {share} of its steps{after}, on average"
             )
+        confidence = (100 * (1 - Decimal(repr(max(self.miss_bound.tau, 1e-20))))).normalize()
         evidence = f"{self.runs} independent {self.unit}{'s' * (self.runs != 1)}"
-        return f"With {100 * (1 - self.miss_bound.tau):g}% confidence, from {evidence}, {claim}."
+        return f"With {confidence:f}% confidence, from {evidence}, {claim}."
 
     def _sections(self) -> dict[str, list[str]]:
         unit, limit = self.unit, self.tolerance_limit

@@ -31,11 +31,7 @@ def _single_runs(
     records, names, wanted = [], [], model.record.input_names
     for index, record in enumerate(map(as_record, parts)):
         u = record.u
-        if (
-            wanted
-            and not isinstance(parts[index], Record)
-            and set(wanted) <= set(record.input_names)
-        ):
+        if wanted and set(wanted) <= set(record.input_names):
             u = u[:, [record.input_names.index(name) for name in wanted]]
         for column, y in enumerate(record.y.reshape(len(record), -1).T, 1):
             records.append(Record(u, y))
@@ -64,10 +60,8 @@ def _scatter_warnings(moments: bounds.Moments, y: Array) -> list[str]:
     block, degrees = moments.blocks[-1], y.shape[1] - 1
     if not degrees:
         return ["One run shows no scatter, so the covariance that G3 assumes was not checked."]
-    spread, law = (
-        (y - y.mean(axis=1, keepdims=True))[-block.states :] / moments.scale,
-        block.covariance,
-    )
+    spread = (y - y.mean(axis=1, keepdims=True))[-block.states :] / moments.scale
+    law = block.covariance
     at_rest = law.resolvent(0.0)
     assert at_rest is not None
     # The total is a weighted χ², matched here in mean and variance; the averages are an exact χ².
@@ -84,6 +78,14 @@ def _scatter_warnings(moments: bounds.Moments, y: Array) -> list[str]:
                 "That contradicts what G3 assumes, so do not rely on it. G5 and G6 are not affected."
             )
     return found
+
+
+def _gaussian_risk(model: Any, y: Array, tau: float) -> tuple[bounds.Bound | None, list[str]]:
+    try:
+        moments = model.moments()
+    except InputError:  # the covariance is too large, which is no reason to lose G5 and G6
+        return None, ["G3 was left out, because the model's dense covariance is too large."]
+    return bounds.risk(moments, runs=y, tau=tau), _scatter_warnings(moments, y)
 
 
 def _drift_warnings(errors: list[Array]) -> list[str]:
@@ -153,14 +155,13 @@ def certify(
     )
     if not (kept := [index for index in range(len(names)) if index not in repeats]):
         raise InputError(f"There is no new evidence: {'; '.join(excluded[:3])}.")
-    names, risk, warnings = [names[index] for index in kept], None, []
+    names, risk, warnings = [names[index] for index in kept], None, list[str]()
 
     if is_recurrent(model):
         records = [records[index] for index in kept]
         errors = _simulation_errors(model, records, names, warmup)
         if share_training_inputs(model, records):
-            y, moments = np.column_stack([run.y for run in records]), model.moments()
-            risk, warnings = bounds.risk(moments, runs=y, tau=tau), _scatter_warnings(moments, y)
+            risk, warnings = _gaussian_risk(model, np.column_stack([run.y for run in records]), tau)
     else:
         errors = list((rows.y[kept] - predict_rows(model, rows.u[kept]).mean)[:, None])
 

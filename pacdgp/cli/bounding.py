@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import inspect
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,9 @@ from .. import bounds, certificates, load
 from .._checks import InputError, positive, probability
 from .._files import check_output
 from ..bounds.request import run_counts
+from ..certificates.copies import repeated_series
 from ..certificates.evidence import share_training_inputs
+from ..datasets import Record
 from .common import NUMBERS, PATH, file_options, json_option, log, print_json, read_for, tau_option
 
 THEOREMS = {
@@ -25,7 +29,22 @@ THEOREMS = {
     "excess-risk": bounds.excess_risk,
     "quantile": bounds.gap_quantile,
 }
-DESCRIBED_FILES = 3
+
+
+def _read_runs(model: Any, paths: Sequence[Path], reading: dict[str, Any]) -> list[Record]:
+    """Several files hold one run each. Only a file with new columns is described."""
+    records, layouts = [], set()
+    for path in paths:
+        record, account = read_for(model, path, reading, many_outputs=len(paths) == 1)
+        if not record.y.size:
+            raise InputError(f"{path} has no output column beside the inputs.")
+        if (layout := account.partition(" rows. ")[2]) not in layouts:
+            layouts.add(layout)
+            log.info(account)
+        records.append(replace(record, input_names=()))  # the columns are in order already
+    if len(paths) > len(layouts):
+        log.info("Read %d files in all. The others have the same columns.", len(paths))
+    return records
 
 
 @click.command()
@@ -65,10 +84,16 @@ def bound(model: str, theorem: str, dense: bool, as_json: bool, **options: Any) 
 
     loaded = load(model)
     if "runs" in given:
-        record = read_for(loaded, given["runs"], reading, many_outputs=True)
+        record = _read_runs(loaded, [given["runs"]], reading)[0]
         if not share_training_inputs(loaded, [record]):
             raise InputError(
                 f"{given['runs']} does not have the training inputs. See `pacdgp certify`."
+            )
+        measured = [replace(record, y=y) for y in record.y.reshape(len(record), -1).T]
+        if repeats := repeated_series(loaded.record, measured):
+            raise InputError(
+                f"{given['runs']}: run {min(repeats) + 1} repeats the training record or another "
+                "run, so it is no new evidence."
             )
         given["runs"] = record.y
     takes_dense = "dense" in inspect.signature(loaded.moments).parameters
@@ -104,17 +129,8 @@ def certify(
     files = [path for path in (Path(model), *runs) if path.is_file()]
     if report:
         check_output(report, files)
-    loaded, records, layouts = load(model), [], set()
-    for index, path in enumerate(runs):
-        records.append(
-            read_for(loaded, path, reading, many_outputs=True, quiet=index >= DESCRIBED_FILES)
-        )
-        layout = (records[-1].input_names, records[-1].output_name, records[-1].y.shape[1:])
-        if index >= DESCRIBED_FILES and layout not in layouts:
-            read_for(loaded, path, reading, many_outputs=True)
-        layouts.add(layout)
-    if len(runs) > DESCRIBED_FILES:
-        log.info("Read %d files in all. The others have the same columns.", len(runs))
+    loaded = load(model)
+    records = _read_runs(loaded, runs, reading)
     labels = [path.name if len({p.name for p in runs}) == len(runs) else str(path) for path in runs]
     found = certificates.certify(
         loaded, records, tolerance=tolerance, tau=tau, warmup=warmup, margin=margin, labels=labels

@@ -10,10 +10,8 @@ from typing import Any
 
 import click
 
-from .._checks import InputError
 from .._files import replacing
-from ..datasets import Record
-from ..datasets.reading import Expected, read_columns
+from ..datasets.reading import Expected, Reading, read_columns
 from ..predictions import is_recurrent
 from ..site.parameters import interpret
 
@@ -60,22 +58,11 @@ def file_options(command: Callable) -> Callable:
 
 
 def read_for(
-    model: Any,
-    path: Path | str,
-    options: Mapping[str, Any],
-    many_outputs: bool = False,
-    quiet: bool = False,
-) -> Record:
+    model: Any, path: Path | str, options: Mapping[str, Any], many_outputs: bool = False
+) -> Reading:
     """A file's record, with its columns matched to those that the model was trained on."""
-    options = dict(options)
-    if not is_recurrent(model):
-        options["time"] = options["time"] or "none"
-    reading = read_columns(path, expected=Expected.of(model.record, many_outputs), **options)
-    if many_outputs and not reading.record.y.size:
-        raise InputError(f"{path} has no output column beside the inputs.")
-    if not quiet:
-        log.info(reading.account)
-    return reading.record
+    options = {**options, "time": options["time"] or (None if is_recurrent(model) else "none")}
+    return read_columns(path, expected=Expected.of(model.record, many_outputs), **options)
 
 
 def print_json(content: Mapping[str, Any]) -> None:

@@ -16,7 +16,7 @@ from ..datasets import downloads
 from ..datasets.records import split_record
 from ..predictions import Simulation, is_recurrent, predict_rows
 from ..training import KINDS, RECIPES, STATIC_KINDS, resolve_settings, train
-from .common import PATH, file_options, json_option, print_json, read_for, write_csv
+from .common import PATH, file_options, json_option, log, print_json, read_for, write_csv
 
 _SCORE_LINES = {
     "rmse": "RMSE                       {:.5g}",
@@ -119,7 +119,9 @@ def _open(
         family, command = ("static", "predict") if recurrent else ("recurrent", "simulate")
         raise InputError(f"{source} is a {family} model. Use `pacdgp {command}`.")
     if dataset is None:
-        return model, read_for(model, data, reading), "fresh"
+        record, account = read_for(model, data, reading)
+        log.info(account)
+        return model, record, "fresh"
     follows = np.array_equal(dataset.train.y, model.record.y)
     return model, dataset.test, dataset.start if follows else "fresh"
 

@@ -15,7 +15,9 @@ from .._checks import InputError
 from ..limits import MOST_FILE_BYTES
 from .numerals import is_numeral
 
-COMMENT = re.compile(r'\s*"?(#(?!N/A|VALUE!|DIV/0!|REF!|NUM!|NAME\?)|%|//)+\s*')
+# A spreadsheet's error, such as #N/A, #WERT! or #####, is a bad cell and not a comment.
+_ERROR = r'#N/A|#[A-Z/0-9]{2,}[!?]|(#[A-Z]{2,}|#{3,})"?[,;\t]'
+COMMENT = re.compile(rf'\s*"?(?!{_ERROR})(#|%|//)+\s*')
 _WORD = re.compile(r'"([^"]*)"|(\S+(?:\s+[\[(]\S*[\])])?)')
 _SAMPLE_LINES = 200
 
@@ -24,6 +26,7 @@ class Row(NamedTuple):
     number: int
     cells: list[str]
     comment: bool = False
+    text: str = ""
 
     @property
     def width(self) -> int:
@@ -96,6 +99,21 @@ def _separator(path: Path, lines: list[str], decimal: str | None) -> str:
     return " " if spaced and share_of_numbers(" ") > share_of_numbers(",") else ","
 
 
+def _refuse_split_decimals(path: Path, rows: list[Row], decimal: str | None) -> None:
+    """Whole numbers throughout, some like 010, are decimal commas that were cut in two."""
+    last = [
+        row for row in rows[-_SAMPLE_LINES:] if not row.comment and any(map(is_numeral, row.cells))
+    ]
+    cells = [(row, index, cell) for row in last for index, cell in enumerate(row.cells) if cell]
+    if decimal != "." and all(re.fullmatch(r"-?\d+", cell) for *_, cell in cells):
+        for row, index, cell in cells:
+            if index and (decimal == "," or re.fullmatch(r"0\d+", cell)):
+                raise InputError(
+                    f"{path}, row {row.number}, column {index + 1}: {cell!r} may follow a decimal "
+                    "comma. Separate the columns by semicolons, or pass --decimal . if it does not."
+                )
+
+
 def text_grid(path: Path, decimal: str | None) -> Grid:
     lines = re.split(r"\r*\n|\r", _decode(path))
     if stated := re.fullmatch(r'"?sep=(.)"?', lines[0]):  # Excel's own hint
@@ -110,7 +128,9 @@ def text_grid(path: Path, decimal: str | None) -> Grid:
             cells = _split(line[marker.end() :] if marker else line, separator)
         except csv.Error as error:
             raise InputError(f"{path}, row {number}: {error}.") from None
-        rows.append(Row(number, cells, bool(marker)))
+        rows.append(Row(number, cells, bool(marker), "" if number > 100 else line))
+    if separator == ",":
+        _refuse_split_decimals(path, rows, decimal)
     return Grid(rows, separator)
 
 
@@ -144,7 +164,7 @@ def sheet_grid(path: Path, sheet: str | None) -> Grid:
         raise InputError(f"{path} has no sheet {sheet!r}, only {list(sheets)}.")
     title = sheet or next(iter(numeric or sheets))
     rows = [
-        Row(number, cells, bool(cells and COMMENT.match(cells[0])))
+        Row(number, cells, bool(cells and COMMENT.match(cells[0] + ";")))
         for number, cells in enumerate(sheets[title], 1)
     ]
     return Grid(rows, "", (f"Read the sheet {title!r}.",) if len(sheets) > 1 else ())

@@ -16,6 +16,7 @@ _UNIT = re.compile(
     r"[\[(].*[\])]|units?:?|[-%1]?|°?[CFK]|.*[/°^²³].*|sec|min|deg|rad|rpm|bar|psi|ppm|volts?|a\.u\."
     r"|[pnµμumcdhkM]?(s|m|V|A|W|N|Nm|Pa|Hz|g|l|L|J|Wh|Ω)|h"
 )
+_SUMMARY = re.compile(r"(grand )?(totals?|sum|summe|mean|average|gesamt):?", re.IGNORECASE)
 
 
 class Layout(NamedTuple):
@@ -24,6 +25,10 @@ class Layout(NamedTuple):
     numeric: list[int]  # the columns that hold numbers
     width: int
     notes: list[str]
+
+
+def _some(numbers: list[int]) -> str:
+    return ", ".join(map(str, numbers[:10])) + ", …" * (len(numbers) > 10)
 
 
 def _has_numbers(row: Row) -> bool:
@@ -94,11 +99,28 @@ def _check_widths(path: Path, layout: Layout, separator: str) -> None:
             raise InputError(
                 f"{path}, row {row.number} has {row.width} cells, where the others have {usual}."
             )
-    if layout.headers and separator == "," and len(layout.headers[0].cells) < usual:
+    if layout.headers and separator and len(layout.headers[0].cells) < usual:
         raise InputError(
             f"{path}, row {layout.body[0].number} has {usual} cells under a header of "
-            f"{len(layout.headers[0].cells)}. With decimal commas, separate the columns by semicolons."
+            f"{len(layout.headers[0].cells)}. Name every column; and with decimal commas, "
+            "separate the columns by semicolons."
         )
+
+
+def _is_footer(row: Row, numeric: list[int]) -> bool:
+    label = row.cells[0]
+    remark = len(numeric) > 1 and row.width == 1 and not label[0].isdigit()
+    return remark or bool(_SUMMARY.fullmatch(label))
+
+
+def _fit_words(headers: list[Row], width: int) -> list[Row]:
+    """In a whitespace table, keep the headers that give one name per column. Names may hold a space."""
+    wide = [row._replace(cells=re.split(r"\s{2,}", row.text.strip())) for row in headers]
+    fitting = (
+        next((r for r in pair if r.width == width), None)
+        for pair in zip(headers, wide, strict=True)
+    )
+    return [row for row in fitting if row]
 
 
 def _refuse_blank_rows(path: Path, grid: Grid, body: list[Row]) -> None:
@@ -121,21 +143,22 @@ def find_layout(path: Path, grid: Grid) -> Layout:
     numeric = sorted(i for i, count in counts.items() if count > len(sample) / 4) or sorted(counts)
 
     headers, start = _find_headers(rows, numeric, width)
-    if grid.separator == " ":  # otherwise nothing says which word belongs to which column
-        headers = [row for row in headers if row.width == width]
+    if grid.separator == " ":
+        headers = _fit_words(headers, width)
     if not (body := [row for row in rows[start:] if not row.comment]):
         raise InputError(f"{path} has no rows of numbers below its header.")
-    while (
-        len(numeric) > 1
-        and len(body) > 1
-        and body[-1].width == 1
-        and not body[-1].cells[0][0].isdigit()
-    ):
-        notes.append(f"Left out row {body.pop().number}, which has no numbers.")
-    if skipped := [
-        row.number for row in rows[:start] if not row.comment and row not in headers[:1]
-    ]:
-        notes.append(f"Read row(s) {', '.join(map(str, skipped[:10]))} as titles or units.")
+    while len(body) > 1 and _is_footer(body[-1], numeric):
+        notes.append(f"Left out row {body.pop().number}, which is a footer.")
+    header = headers[0].number if headers else None
+    if skipped := [row.number for row in rows[:start] if not row.comment and row.number != header]:
+        notes.append(f"Read row(s) {_some(skipped)} as titles or units.")
+    if headers and _has_numbers(headers[0]):
+        notes.append(f"Read the numbers in row {header} as column names.")
+    inside = grid.rows[body[0].number : body[-1].number]
+    if hollow := [row.number for row in inside if len(row.cells) > 1 and not any(row.cells)]:
+        notes.append(
+            f"Skipped the empty row(s) {_some(hollow)}. If steps are missing there, fill them in."
+        )
 
     layout = Layout(headers, body, numeric, max(width, headers[0].width if headers else 0), notes)
     _check_widths(path, layout, grid.separator)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -11,11 +12,10 @@ import numpy as np
 from .._checks import InputError
 from .._files import PathLike
 from .records import Record
-from .stamps import bare_name, check_steps, is_stamped, looks_like_time
-from .tables import Column, Table, read_table
+from .stamps import bare_name, check_steps, is_stamped, is_time, may_be_time
+from .tables import OUTPUT_NAMES, Column, Table, read_table
 
 Choice = str | int | Sequence[str | int] | None
-_OUTPUT_NAMES = ("y", "output", "target")
 
 
 class Expected(NamedTuple):
@@ -46,7 +46,8 @@ def _named(table: Table, name: str, several: bool = False) -> list[Column]:
         lambda column: bare_name(name) in filter(None, map(bare_name, column.aliases)),
     ):
         if found := [column for column in table.columns if matches(column)]:
-            if len(found) > 1 and found[0].cells and not several:
+            one_matrix = not found[0].cells and len({column.aliases for column in found}) == 1
+            if len(found) > 1 and not (several and found[0].cells) and not one_matrix:
                 raise InputError(
                     f"{table.path}: {name!r} may mean {_listed(found)}. Choose by number."
                 )
@@ -98,7 +99,7 @@ def _defaults(
         inputs = _by_training_names(table, expected) if expected.inputs else []
     free = [column for column in free if column not in (inputs or []) + (outputs or [])]
     if outputs is None:
-        names = (expected.output_name, *_OUTPUT_NAMES) if expected else _OUTPUT_NAMES
+        names = (expected.output_name, *OUTPUT_NAMES) if expected else OUTPUT_NAMES
         several = bool(expected and expected.many_outputs)
         named = (
             [c for c in _named(table, name, several) if c not in (inputs or [])] for name in names
@@ -110,8 +111,8 @@ def _defaults(
             spare = free[expected.inputs :] if inputs is None else free
             if outputs and len(spare) > len(outputs):
                 # Beside a column that is named like the output, only its namesakes are runs.
-                stem = bare_name(outputs[0].name)
-                outputs = [c for c in spare if c in outputs or bare_name(c.name).startswith(stem)]
+                stem = re.compile(re.escape(bare_name(outputs[0].name)) + r"(run)?\d*")
+                outputs = [c for c in spare if c in outputs or stem.fullmatch(bare_name(c.name))]
             outputs = outputs or spare
             if len(outputs) > 1 and not expected.many_outputs:
                 raise InputError(
@@ -127,7 +128,10 @@ def _time_columns(table: Table, time: str | int | None, taken: list[Column]) -> 
         unnamed = [first] if not first.name and any(column.name for column in others) else []
         return [column for column in spare if column in unnamed or is_stamped(column)]
     if time in (None, "ignore"):
-        clocks = [column for column in spare if looks_like_time(column, column is first)]
+        clocks = [column for column in spare if is_time(column)]
+        maybe = [column for column in spare if may_be_time(column, column is first)]
+        # Beside a real clock, only a leading counter is a second one.
+        clocks += [c for c in maybe[:1] if c not in clocks and (c is first or not clocks)]
     else:
         clocks = _chosen(table, time)
     if clocks and time != "ignore":
@@ -150,6 +154,8 @@ def read_columns(
     taken = (given[0] or []) + (given[1] or [])
     if expected and given[0] is None:
         taken += [column for name in expected.input_names for column in _named(table, name)]
+    if expected and given[1] is None:
+        taken += _named(table, expected.output_name, several=True)
     clocks = _time_columns(table, time, taken)
 
     # A column of cells such as "1.5 V" stays in, so that it is reported and not passed over.

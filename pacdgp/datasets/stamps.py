@@ -15,6 +15,7 @@ _TIME_NAME = re.compile(
 )
 _MAYBE_TIME_NAME = re.compile(
     r"t|t_?(s|ms|sec)|k|n|i|id|no|nr|row|step|sample|index|seconds?|sec|ms|hour|day|year|unnamed0"
+    r"|.*(time|zeit|elapsed).*"
 )
 _STAMP = re.compile(r"\d+[-/.]\w+[-/.]\d+|\d+:\d\d|\w{3,9}\.? \d+,? \d{4}|\d+ \w{3,9} \d{4}")
 REFUSED_DEVIATION, NOTED_DEVIATION = 0.25, 0.02
@@ -32,12 +33,14 @@ def is_stamped(column: Column) -> bool:
     )
 
 
-def looks_like_time(column: Column, first: bool) -> bool:
-    """By its name or its dates; or, as T may be a temperature, by a name and its even steps."""
+def is_time(column: Column) -> bool:
+    return bool(_TIME_NAME.fullmatch(bare_name(column.name))) or is_stamped(column)
+
+
+def may_be_time(column: Column, first: bool) -> bool:
+    """T may be a temperature, so a mere hint in the name or place needs steady steps as well."""
     name = bare_name(column.name)
-    if _TIME_NAME.fullmatch(name) or is_stamped(column):
-        return True
-    hinted = bool(column.name and _MAYBE_TIME_NAME.fullmatch(name))
+    hinted = bool(_MAYBE_TIME_NAME.fullmatch(name))
     if column.values is None or not (hinted or (first and (not name or name.isdigit()))):
         return False
     if len(values := column.values[np.isfinite(column.values)]) < 3:

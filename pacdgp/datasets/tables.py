@@ -16,6 +16,8 @@ from . import numerals
 from .cells import Grid, check_unpacked_size, sheet_grid, text_grid
 from .layout import SAMPLE, find_layout
 
+OUTPUT_NAMES = ("y", "output", "target")
+
 
 @dataclass(eq=False)
 class Column:
@@ -92,7 +94,7 @@ def _mark(table: Table, column: Column, proven: set[str], separator: str) -> str
 def _leaves(variables: Mapping[str, Any]) -> Iterator[tuple[str, Array]]:
     for name, value in variables.items():
         if isinstance(value, dict):
-            yield from _leaves(value)
+            yield from ((f"{name}.{inner}", array) for inner, array in _leaves(value))
         elif not name.startswith("__") and np.asarray(value).dtype.kind in "biufc":
             if np.iscomplexobj(value):
                 raise ValueError(f"{name} is complex")
@@ -104,13 +106,14 @@ def _from_arrays(path: Path, variables: Mapping[str, Any]) -> Table:
     arrays = [(name, array) for name, array in _leaves(variables) if array.ndim in (1, 2)]
     if not arrays:
         raise InputError(f"{path} holds no vector or matrix of numbers.")
-    longest, array = max(arrays, key=lambda pair: max(pair[1].shape))
+    outputs = [pair for pair in arrays if pair[0].lower() in OUTPUT_NAMES]
+    leading, array = max(outputs or arrays, key=lambda pair: max(pair[1].shape))
     table = Table(path, [], list(range(1, max(array.shape) + 1)), [])
     for name, array in arrays:
         if len(table.rows) not in array.shape:
             if max(array.shape) > len(table.rows) / 2:
                 raise InputError(
-                    f"{path}: {longest} and {name} have unequal lengths, {len(table.rows)} and "
+                    f"{path}: {leading} and {name} have unequal lengths, {len(table.rows)} and "
                     f"{max(array.shape)}."
                 )
             table.notes.append(f"Left out {name!r}, which has shape {array.shape}.")
@@ -118,7 +121,11 @@ def _from_arrays(path: Path, variables: Mapping[str, Any]) -> Table:
         channels = np.atleast_2d(array.T if len(array) == len(table.rows) else array)
         for index, values in enumerate(channels, 1):
             label = name if len(channels) == 1 else f"{name}{index}"
-            table.columns.append(Column(len(table.columns) + 1, label, values, aliases=(name,)))
+            table.columns.append(
+                Column(
+                    len(table.columns) + 1, label, values, aliases=(name, name.rpartition(".")[2])
+                )
+            )
     return table
 
 

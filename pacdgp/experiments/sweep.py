@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 from .. import bounds, datasets
 from .._checks import InputError, one_of, whole_number
 from .._files import PACKAGE, book_sources, fingerprint
+from ..limits import MOST_DENSE_STATES
 from ..runner import Job, Result
 from ..site import builder, parameters
 from ..training import resolve_settings, train
@@ -40,7 +41,8 @@ def fit_job(
 ) -> Result:
     os.environ["PACDGP_QUIET"] = "1"
     started, model = time.perf_counter(), train(data.train, settings)
-    seconds, moments = time.perf_counter() - started, model.moments()
+    seconds = time.perf_counter() - started
+    moments = model.moments(dense=len(data.train) <= MOST_DENSE_STATES)
     numbers = model.simulate(data.test.u, start=data.start).score(data.test.y)
     numbers |= {"elbo": float(model.elbo()), "seconds": seconds}
     for bound in (bounds.theorem3, bounds.uniform):

@@ -125,10 +125,8 @@ class CutajarDGP(StaticModel):
         """An unbiased estimate of the ELBO from some rows. The output weights are integrated out."""
         layers, projection = self._layer_values(numpy=False)
         features = self._last_features(layers, projection, x, normal, by_row=True)
-        mean, variance = (
-            features @ layers[-1]["weight_mean"],
-            features**2 @ layers[-1]["weight_variance"],
-        )
+        mean = features @ layers[-1]["weight_mean"]
+        variance = features**2 @ layers[-1]["weight_variance"]
         noise = tf.convert_to_tensor(self.noise_variance)
         per_value = tf.reduce_mean((y - mean) ** 2 + variance) / noise + tf.math.log(
             2 * math.pi * noise
@@ -192,10 +190,8 @@ class CutajarDGP(StaticModel):
         """Φ for each chunk of rows and each draw. A draw is the same function in every chunk."""
         layers, projection = self._layer_values(numpy=True)
         for start in range(0, len(x), CHUNK_ROWS):
-            rows, normal = (
-                slice(start, start + CHUNK_ROWS),
-                np.random.default_rng(seed).standard_normal,
-            )
+            rows = slice(start, start + CHUNK_ROWS)
+            normal = np.random.default_rng(seed).standard_normal
             for draw in range(draws if self._is_random() else 1):
                 yield rows, draw, self._last_features(layers, projection, x[rows], normal, False)
 
@@ -246,10 +242,8 @@ class CutajarDGP(StaticModel):
         (psi1, psi2), (weights, spread) = self._psi(draws, seed), self._output_weights()
         trained = Weights(weights, np.diag(np.sqrt(spread)))
         shocks = np.random.default_rng([seed, 1]).standard_normal((draws, len(weights)))
-        drawn, rest = (
-            weights + shocks @ trained.root,
-            np.zeros((len(psi1), draws * self._is_random())),
-        )
+        drawn = weights + shocks @ trained.root
+        rest = np.zeros((len(psi1), draws * self._is_random()))
         for rows, draw, features in self._feature_draws(self._u, draws, seed) if rest.size else ():
             rest[rows, draw] = (features - psi1[rows]) @ drawn[draw]
         law = sampled_law(psi1, trained, rest, self._noise())

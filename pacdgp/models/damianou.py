@@ -94,7 +94,7 @@ class DamianouDGP(LatentModel, StaticModel):
         objective = self._objective()
         with optimising(total, progress) as optimiser:
             point = optimiser.descend(objective, objective.read(), total // 5, HELD)
-            optimiser.descend(objective, point, total - total // 5, {})
+            optimiser.descend(objective, point, total - total // 5, ())
         if optimiser.latest is not None:
             objective.write(optimiser.latest)
         return self

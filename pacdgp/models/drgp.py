@@ -80,7 +80,7 @@ class DRGP(LatentModel):
     def _starting_points(self, count: int) -> list[Array]:
         """The present values, and then fresh draws of whatever is trainable."""
         objective = self._objective()
-        points, trainable = [objective.read()], objective.per_parameter({}) > 0
+        points, trainable = [objective.read()], objective.free()
         try:
             for index in range(1, count):
                 self._draw(np.random.default_rng([self.settings["seed"], index]))
@@ -138,10 +138,8 @@ class DRGP(LatentModel):
             )
             history = known_history(*latents)
         else:
-            before, history = (
-                np.repeat(u[:1], lags.input_horizon, axis=0),
-                self._guess(u[:0], np.empty(0)),
-            )
+            before = np.repeat(u[:1], lags.input_horizon, axis=0)
+            history = self._guess(u[:0], np.empty(0))
         windows, known = lags.input_windows(np.vstack([before, u])), 0
         stretches = [(windows, history)]
         if warmup is not None and np.shape(warmup) != (0,):
@@ -159,10 +157,8 @@ class DRGP(LatentModel):
                 (windows[known:], self._guess(u[:known], measured)),
             ]
 
-        layers, factor = (
-            self._collapsed(),
-            self._extras.get("variance_factor") if calibrated else None,
-        )
+        layers = self._collapsed()
+        factor = self._extras.get("variance_factor") if calibrated else None
         with single_threaded_blas(), np.errstate(over="ignore", invalid="ignore"):
             parts = [
                 rollout.sampled(layers, lags, steps, belief.draw(PATHS))

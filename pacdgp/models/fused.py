@@ -131,12 +131,10 @@ def cosine_gradients(
         m, n, weight = first[p], second[p], upstream[p]
         for k in range(coupled.shape[2]):
             cosh, sinh = _cosine_weights(scale[m, k] + scale[n, k], coupled[0, p, k])
-            cos_m, cos_n, sin_m, sin_n = (
-                weight * cos[m, k],
-                cos[n, k],
-                weight * sin[m, k],
-                sin[n, k],
-            )
+            cos_m = weight * cos[m, k]
+            cos_n = cos[n, k]
+            sin_m = weight * sin[m, k]
+            sin_n = sin[n, k]
             coupled[0, p, k] = sinh * cos_m * cos_n + cosh * sin_m * sin_n
             by_first[1, m, k] += weight * cosh * cos_n
             by_second[1, n, k] += cosh * cos_m

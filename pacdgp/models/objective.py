@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import gpflow
@@ -71,12 +71,12 @@ class Objective:
         parts = zip(self._shapes.items(), np.split(point, self._ends[:-1]), strict=True)
         return {name: part.reshape(shape) for (name, shape), part in parts}
 
-    def per_parameter(self, factors: Mapping[str, float]) -> Array:
-        """A vector with each parameter's factor: 1 unless named, and 0 if it is not trainable."""
-        vector = np.empty(self._ends[-1])
-        for name, part in self.split(vector).items():
-            part[...] = self.parameters[name].trainable * factors.get(name.split("/")[-1], 1.0)
-        return vector
+    def free(self, held: Collection[str] = ()) -> Array:
+        """Which entries of a point may move: those that are trainable and not named in ``held``."""
+        mask = np.empty(self._ends[-1], dtype=bool)
+        for name, part in self.split(mask).items():
+            part[...] = self.parameters[name].trainable and name.split("/")[-1] not in held
+        return mask
 
     def with_noise(self, point: Array, variance: float) -> Array:
         """A copy of ``point`` with every trainable noise variance set."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 
 import numpy as np
@@ -17,7 +17,7 @@ from .objective import Objective
 from .threads import single_threaded_blas
 
 MOST_RECOVERIES = 5
-HELD = {"noise_variance": 0.0, "signal_variance": 0.0}
+HELD = ("noise_variance", "signal_variance")
 
 
 class Optimiser:
@@ -38,20 +38,20 @@ class Optimiser:
         objective: Objective,
         start: Array,
         iterations: int,
-        pace: Mapping[str, float],
+        held: Collection[str],
         watch: Callable[[int, Array], bool] | None = None,
     ) -> Array:
         """Minimise for at most ``iterations``, or until ``watch(iteration, point)`` is true.
 
-        ``pace`` rescales the steps of parameters by name, and 0 holds one fixed.
+        ``held`` names parameters that stay as they are, in every layer.
         """
-        scale = objective.per_parameter(pace)
+        free = objective.free(held)
         point, done, reach = start, 0, 1.0
 
         for _ in range(MOST_RECOVERIES + 1):
-            if iterations == 0 or not scale.any():
+            if iterations == 0 or not free.any():
                 return point
-            origin, steps, failed, highest = point, reach * scale, False, -math.inf
+            origin, steps, failed, highest = point, reach * free, False, -math.inf
 
             def loss(move: Array, origin: Array = origin, steps: Array = steps) -> tuple:
                 nonlocal failed, highest
@@ -97,6 +97,8 @@ def optimising(total: int, progress: bool) -> Iterator[Optimiser]:
     try:
         yield optimiser
     except KeyboardInterrupt:
+        if not optimiser.iterations:  # there is nothing to keep
+            raise
         optimiser.problems.append(
             f"Training was interrupted after {optimiser.iterations} iterations. "
             "The best state so far was kept."

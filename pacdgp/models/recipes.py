@@ -146,10 +146,8 @@ def _rehearse(
 
 def fit_by_rehearsal(model: DRGP, cap: int | None, progress: bool) -> None:
     states = len(model._wiring.outputs)
-    held_out, allowed = (
-        min(int(HELD_OUT_SHARE * states), MOST_STEPS),
-        math.inf if cap is None else cap,
-    )
+    held_out = min(int(HELD_OUT_SHARE * states), MOST_STEPS)
+    allowed = math.inf if cap is None else cap
     if held_out < LEAST_HELD_OUT or allowed < LEAST_REHEARSED_ITERATIONS:
         return fit_as_authors(model, int(min(allowed, AUTHORS_ITERATIONS)), progress)
 

@@ -74,17 +74,13 @@ class Checkpoint(NamedTuple):
 
 
 def assess(model: DRGP, objective: Objective, point: Array, cut: int) -> Checkpoint:
-    layers, latents, lags = (
-        objective.layers(point),
-        objective.split(point)["latent_mean"],
-        model._lags,
-    )
+    layers = objective.layers(point)
+    latents = objective.split(point)["latent_mean"]
+    lags = model._lags
 
     def simulate(start: int, stop: int | None) -> Trial:
-        wiring, history = (
-            model._wiring.states(slice(start, stop)),
-            latents[start : start + lags.horizon],
-        )
+        wiring = model._wiring.states(slice(start, stop))
+        history = latents[start : start + lags.horizon]
         histories = np.broadcast_to(history, (PATHS, *history.shape))
         mean, variance = rollout.sampled(layers, lags, wiring.layers[0].measured, histories)
         return Trial(wiring.outputs - mean[:, -1:], variance[:, -1:])

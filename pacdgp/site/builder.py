@@ -80,19 +80,17 @@ def page_key(notebook: Path, given: Mapping[str, Any], shared: str) -> str:
 def shared_key(sources: Path) -> str:
     """A hash of what every page depends on: the package and the data."""
     code = sorted(path for path in PACKAGE.rglob("*") if path.suffix in (".py", ".html"))
-    return fingerprint(
-        *code, sources / "data", is_present("actuator.mat"), is_present("actuatorSV2_2.mat")
-    )
+    beside = sorted(p for p in sources.glob("notebooks/[!._]*") if p.suffix != ".ipynb")
+    fetched = is_present("actuator.mat"), is_present("actuatorSV2_2.mat")
+    return fingerprint(*code, sources / "data", *beside, fetched)
 
 
 def _run_chapter(path: Path, given: dict[str, Any], pages: Path, shared: str) -> None:
     """Replace the copied notebook by its executed version, from the cache if it is there."""
     page = pages / f"{page_key(path, given, shared)}.ipynb"
     if not page.is_file():
-        started, done = (
-            time.perf_counter(),
-            execute(read_notebook(path), path.name, given, path.parent),
-        )
+        started = time.perf_counter()
+        done = execute(read_notebook(path), path.name, given, path.parent)
         with replacing(page) as partial:
             nbformat.write(done, partial)
         log.info("Ran %s in %.0f s.", path.name, time.perf_counter() - started)
@@ -141,14 +139,14 @@ def build(
     student: bool = False,
     jobs: int = 2,
 ) -> Path:
-    """Build the site in ``out/html``, and return the path of its ``index.html``."""
+    """Build the site in ``out/html``, or some chapters in ``out/chapter``, and return the path of its ``index.html``."""
     declared = defaults(sources)
     chosen = [one_of("chapter", chapter_name(name), declared) for name in only] or list(declared)
     values = parameters.check(given, {k: v for own in declared.values() for k, v in own.items()})
     for name in set(values) - {name for chapter in chosen for name in declared[chapter]}:
         log.warning("The parameter %r changes none of the chosen chapters.", name)
     out = out.resolve()
-    site, work = out / "html", out / ".pacdgp-work"
+    site, work = out / ("chapter" if only else "html"), out / ".pacdgp-work"
     if any(out.is_relative_to((sources / part).resolve()) for part in PARTS):
         raise InputError(f"{out} lies inside the book's sources. Choose another folder.")
     if site.exists() and not (site / STAMP).is_file():

@@ -27,6 +27,7 @@ def read_notebook(path: Path, student: bool = False) -> Any:
 def execute(notebook: Any, name: str, parameters: dict[str, Any], folder: Path) -> Any:
     """The executed notebook. Its kernel starts in ``folder``, and its warnings are logged."""
     import papermill
+    from nbclient.exceptions import DeadKernelError
 
     # Otherwise a user's own kernel named python3 would shadow this environment's.
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
@@ -46,6 +47,10 @@ def execute(notebook: Any, name: str, parameters: dict[str, Any], folder: Path) 
                 resources={"metadata": {"path": str(folder)}},
                 extra_arguments=["--IPKernelApp.log_level=ERROR"],
             )
+        except DeadKernelError:
+            raise InputError(
+                f"{name} failed: its kernel died, perhaps for lack of memory."
+            ) from None
         except papermill.PapermillExecutionError as error:
             code = "\n".join(f"    {line}" for line in error.source.splitlines()[:8])
             raise InputError(
