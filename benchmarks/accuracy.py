@@ -2,7 +2,7 @@
 
     python benchmarks/accuracy.py --out accuracy-results [--kinds ss rgp] [--datasets drive dryer]
 
-It resumes where it stopped, and writes the table that the book shows to OUT/accuracy.json.
+It resumes where it stopped, and prints the tables that the book shows.
 """
 
 import argparse
@@ -16,6 +16,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 import pacdgp
 from pacdgp.datasets.benchmarks import BENCHMARKS, PAPER_DATASETS
@@ -54,6 +55,22 @@ def baselines(name: str) -> dict:
     return {**scores, "arx_rmse": arx_rmse(data)}
 
 
+def table(folder: Path) -> str:
+    results = [json.loads(path.read_text()) for path in folder.glob("*.json")]
+    frame = pd.DataFrame([result.pop("settings") | result for result in results])
+    fits, others = frame.dropna(subset="kind"), frame[frame.kind.isna()].set_index("dataset")
+    summary = fits.groupby(["dataset", "kind"]).agg(
+        {
+            "rmse": ["median", "min", "max"],
+            "coverage": ["median", "min", "max"],
+            "seconds": "median",
+        }
+    )
+    baselines = others[["baseline_rmse", "arx_rmse", "rmse", "coverage"]].sort_index()
+    shown = (each.to_string(float_format="{:.4g}".format) for each in (summary, baselines))
+    return "Default fit\n{}\n\nBaselines, and the published DRGP-SS\n{}".format(*shown)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, required=True)
@@ -79,12 +96,7 @@ def main() -> None:
                 jobs.append(Job(f"{name}_{kind}_{seed}", settings, partial(fit, name, kind, seed)))
     with ProcessPoolExecutor(options.workers, multiprocessing.get_context("spawn")) as executor:
         run_jobs(jobs, options.out / "jobs", executor)
-    results = [json.loads(path.read_text()) for path in sorted(options.out.glob("jobs/*.json"))]
-    rows = (
-        json.dumps(result.pop("settings") | {k: float(f"{v:.5g}") for k, v in result.items()})
-        for result in results
-    )
-    (options.out / "accuracy.json").write_text("[\n" + ",\n".join(rows) + "\n]\n")
+    print(table(options.out / "jobs"))
 
 
 if __name__ == "__main__":

@@ -220,7 +220,7 @@ def theorem5(
     oracle = variance_cost(moments, request.posterior)
     oracle += sum(block.latent_variance / (2 * block.noise_variance) for block in moments.blocks)
     return request.solve(
-        "Theorem 5" + " (Appendix D)" * appendix,
+        "Theorem 5 (Appendix D)" if appendix else "Theorem 5",
         "excess risk",
         request.rule(temperature, math.sqrt),
         lambda point: {"oracle": oracle, **terms(point)},

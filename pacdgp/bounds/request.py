@@ -145,7 +145,7 @@ class Request:
         if self.gibbs or run_terms:
             notes += (self.runs.origin if self.runs else drawn_from(self.seed),)
         return Bound(
-            name + ", two-sided" * self.two_sided,
+            f"{name}, two-sided" if self.two_sided else name,
             sum(parts.values()),
             parts,
             "absolute gap" if self.two_sided else quantity,

@@ -89,7 +89,7 @@ class Certificate:
                 f"in at most {share} of its steps{after}, on average"
             )
         confidence = (100 * (1 - Decimal(repr(max(self.miss_bound.tau, 1e-20))))).normalize()
-        evidence = f"{self.runs} independent {self.unit}{'s' * (self.runs != 1)}"
+        evidence = f"{self.runs} independent {self.unit}{'' if self.runs == 1 else 's'}"
         return f"With {confidence:f}% confidence, from {evidence}, {claim}."
 
     def _sections(self) -> dict[str, list[str]]:
@@ -117,7 +117,8 @@ class Certificate:
         elif self.miss_bound.vacuous:
             cautions.insert(0, "The bound is vacuous: nearly every step misses.")
         left_out = [f"{each}." for each in self.excluded[:10]]
-        left_out += [f"And {len(self.excluded) - 10} more."] * (len(self.excluded) > 10)
+        if len(self.excluded) > 10:
+            left_out.append(f"And {len(self.excluded) - 10} more.")
         return {
             "Warnings": cautions,
             "Promised": promised,
@@ -132,7 +133,7 @@ class Certificate:
     def __repr__(self) -> str:
         lines = textwrap.wrap(self.statement, 88)
         for title, entries in self._sections().items():
-            lines += ["", title] * bool(entries)
+            lines += ["", title] if entries else []
             for entry in entries:
                 lines += textwrap.wrap(entry, 88, initial_indent="- ", subsequent_indent="  ")
         return "\n".join(lines)

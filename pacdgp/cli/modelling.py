@@ -147,8 +147,9 @@ def _report(
         return print_json(
             {"mean": result.mean.tolist(), "variance": result.variance.tolist(), **scores}
         )
-    skipped = f" The first {result.warmup} are a warm-up, and are not scored." * bool(result.warmup)
-    click.echo(f"Predicted {len(record)} {unit}s.{skipped}")
+    click.echo(f"Predicted {len(record)} {unit}s.")
+    if result.warmup:
+        click.echo(f"The first {result.warmup} are a warm-up, and are not scored.")
     if y is None and not (out or plot):
         click.echo(
             "There is no measured output to score. Use --out or --plot to see the prediction."

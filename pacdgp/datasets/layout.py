@@ -28,7 +28,7 @@ class Layout(NamedTuple):
 
 
 def _some(numbers: list[int]) -> str:
-    return ", ".join(map(str, numbers[:10])) + ", …" * (len(numbers) > 10)
+    return ", ".join(map(str, numbers[:10])) + (", …" if len(numbers) > 10 else "")
 
 
 def _has_numbers(row: Row) -> bool:

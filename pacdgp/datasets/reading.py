@@ -88,37 +88,56 @@ def _by_training_names(table: Table, expected: Expected) -> list[Column] | None:
     return None
 
 
-def _defaults(
+def _outputs(
+    table: Table, free: list[Column], inputs: list[Column] | None, expected: Expected | None
+) -> list[Column]:
+    """The output columns where the user named none."""
+    names = (expected.output_name, *OUTPUT_NAMES) if expected else OUTPUT_NAMES
+    many = bool(expected and expected.many_outputs)
+    candidates = (
+        [c for c in _named(table, name, many) if c not in (inputs or [])] for name in names
+    )
+    named: list[Column] = next(filter(None, candidates), [])
+    if expected is None:
+        return named or free[-1:]
+    if named:  # only its numbered namesakes are further runs
+        stem = re.compile(re.escape(bare_name(named[0].name)) + r"(run)?\d*")
+        return named + [
+            c for c in free if many and c not in named and stem.fullmatch(bare_name(c.name))
+        ]
+    rest = free[expected.inputs :] if inputs is None else free
+    if len(rest) > 1 and not many:
+        raise InputError(f"{table.path}: the output may be {_listed(rest)}. Choose with --output.")
+    return rest
+
+
+def _complete(
     table: Table,
     free: list[Column],
     inputs: list[Column] | None,
     outputs: list[Column] | None,
     expected: Expected | None,
 ) -> tuple[list[Column], list[Column]]:
+    """Fill in whichever of the inputs and outputs the user left open."""
     if expected and inputs is None:
         inputs = _by_training_names(table, expected) if expected.inputs else []
     free = [column for column in free if column not in (inputs or []) + (outputs or [])]
     if outputs is None:
-        names = (expected.output_name, *OUTPUT_NAMES) if expected else OUTPUT_NAMES
-        several = bool(expected and expected.many_outputs)
-        named = (
-            [c for c in _named(table, name, several) if c not in (inputs or [])] for name in names
-        )
-        outputs = next(filter(None, named), None)
-        if expected is None:
-            outputs = outputs or free[-1:]
-        elif expected.many_outputs or outputs is None:
-            spare = free[expected.inputs :] if inputs is None else free
-            if outputs and len(spare) > len(outputs):
-                # Beside a column that is named like the output, only its namesakes are runs.
-                stem = re.compile(re.escape(bare_name(outputs[0].name)) + r"(run)?\d*")
-                outputs = [c for c in spare if c in outputs or stem.fullmatch(bare_name(c.name))]
-            outputs = outputs or spare
-            if len(outputs) > 1 and not expected.many_outputs:
-                raise InputError(
-                    f"{table.path}: the output may be {_listed(outputs)}. Choose with --output."
-                )
-    return [c for c in free if c not in outputs] if inputs is None else inputs, outputs
+        outputs = _outputs(table, free, inputs, expected)
+    if inputs is None:
+        inputs = [column for column in free if column not in outputs]
+    return inputs, outputs
+
+
+def _account(
+    table: Table, inputs: list[Column], outputs: list[Column], clocks: list[Column]
+) -> str:
+    unused = [column for column in table.columns if column not in inputs + outputs + clocks]
+    roles = {"Inputs": inputs, "Output": outputs, "Time": clocks or None, "Unused": unused or None}
+    parts = [
+        f"{role}: {_listed(columns)}." for role, columns in roles.items() if columns is not None
+    ]
+    return " ".join([f"{table.path}: {len(table.rows)} rows.", *parts, *table.notes])
 
 
 def _time_columns(table: Table, time: str | int | None, taken: list[Column]) -> list[Column]:
@@ -165,7 +184,7 @@ def read_columns(
         if column not in clocks
         and (column.values is not None or column.cells[0].lstrip("-+$€£ ")[:1].isdigit())
     ]
-    u, y = _defaults(table, free, given[0], given[1], expected)
+    u, y = _complete(table, free, given[0], given[1], expected)
     if twice := [column for column in table.columns if (u + y).count(column) > 1]:
         raise InputError(f"{table.path}: {_listed(twice)} is chosen twice.")
     if expected and len(u) != expected.inputs:
@@ -188,9 +207,4 @@ def read_columns(
         names if all(names) and len(set(names)) == len(names) else (),
         y[0].name if len(y) == 1 else "",
     )
-    unused = [column for column in table.columns if column not in u + y + clocks]
-    parts = [f"{table.path}: {len(table.rows)} rows. Inputs: {_listed(u)}. Output: {_listed(y)}."]
-    parts += [f"Time: {_listed(clocks)}."] * bool(clocks) + [f"Unused: {_listed(unused)}."] * bool(
-        unused
-    )
-    return Reading(record, " ".join(parts + table.notes))
+    return Reading(record, _account(table, u, y, clocks))

@@ -111,7 +111,7 @@ def _render(copy: Path, strict: bool) -> Path:
     launcher = "from jupyter_book.cli.main import main; main()"
     command = [sys.executable, "-c", launcher, "build", str(copy), "--quiet"]
     done = subprocess.run(
-        command + ["--warningiserror", "--keep-going"] * strict,
+        [*command, "--warningiserror", "--keep-going"] if strict else command,
         capture_output=True,
         encoding="utf-8",
         errors="replace",
@@ -139,7 +139,7 @@ def build(
     student: bool = False,
     jobs: int = 2,
 ) -> Path:
-    """Build the site in ``out/html``, or some chapters in ``out/chapter``, and return the path of its ``index.html``."""
+    """Build the site in ``out/html``, or some chapters in ``out/chapter``. Returns the index page."""
     declared = defaults(sources)
     chosen = [one_of("chapter", chapter_name(name), declared) for name in only] or list(declared)
     values = parameters.check(given, {k: v for own in declared.values() for k, v in own.items()})
