@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from platformdirs import user_cache_dir
+
 from ._checks import InputError
 
 PathLike = str | os.PathLike[str]
@@ -66,9 +68,7 @@ def fingerprint(*parts: object) -> str:
 
 def cache_folder(name: str) -> Path:
     """A folder below ``PACDGP_CACHE``, or else below the user's cache. It may not exist yet."""
-    import pooch
-
-    return Path(os.environ.get("PACDGP_CACHE") or pooch.os_cache("pacdgp")) / name
+    return Path(os.environ.get("PACDGP_CACHE") or user_cache_dir("pacdgp")) / name
 
 
 def book_sources() -> Path:

@@ -57,7 +57,8 @@ def quote(**values: Any) -> None:
         metadata: dict[str, Any] = {"scrapbook": {"name": name, "mime_prefix": prefix}}
         if not isinstance(value, str) and math.isfinite(value):
             metadata["pacdgp"] = {name: float(value)}
-        display({f"{prefix}text/plain": _readable(value)}, raw=True, metadata=metadata)
+        # As a string literal, or MyST would read 50,000 as a pair of numbers.
+        display({f"{prefix}text/plain": repr(_readable(value))}, raw=True, metadata=metadata)
 
 
 def sizes(n_max: float, count: int = 60) -> Array:

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import ndtri
 
+from .._blas import single_threaded_blas
 from .._checks import Array, InputError, whole_number
 from .curves import NODES, Terms
 from .mgf import hypothesis_terms
@@ -60,6 +61,7 @@ def _saddlepoint_quantile(moments: Moments, n: float, score: float) -> float:
     return saddle(brentq(lambda s: saddle(s)[0] - score, near, far, rtol=1e-7))[1]
 
 
+@single_threaded_blas()
 def gap_quantile(moments: Moments, *, n: Any, tau: float = 0.05) -> Bound:
     """The 1 − τ quantile of the trained posterior's gap, by a saddlepoint approximation.
 

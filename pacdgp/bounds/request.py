@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._blas import single_threaded_blas
 from .._checks import Array, InputError, finite_array, one_of, positive, probability
 from .curves import Terms, best_temperatures, over_sizes, tabulate
 from .moments import Moments, check_moments
@@ -80,6 +81,7 @@ class Request:
         fixed = positive("temperature", temperature)
         return lambda n: fixed
 
+    @single_threaded_blas()
     def best_rule(
         self, temperature: Any, terms: Callable[[Point], Terms], at: Posterior | None = None
     ) -> Callable[[float], float]:
@@ -94,6 +96,7 @@ class Request:
 
         return best_temperatures(total, self.sizes)
 
+    @single_threaded_blas()
     def _tabulate(
         self,
         rule: Callable[[float], float],

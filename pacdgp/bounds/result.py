@@ -77,7 +77,7 @@ class Bound:
             remarks.append(f"This posterior {verb} the condition under which the statement holds.")
         if self.see_instead:
             remarks.append(f"For a proven counterpart, see `{self.see_instead}`.")
-        return "\n".join([*lines, *textwrap.wrap(" ".join([*remarks, *self.notes]), 88)])
+        return "\n".join([*lines, *textwrap.wrap(" ".join([*remarks, *self.notes]), 80)])
 
 
 def plain(value: Any) -> Any:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.stats import binomtest
 
+from .._blas import single_threaded_blas
 from .._checks import InputError, probability, whole_number
 from .moments import Moments
 from .result import Bound
@@ -94,6 +95,7 @@ def _realised(bound: Bound, moments: Moments, runs: Runs, posterior: Posterior) 
     return abs(gap) if bound.quantity == "absolute gap" else gap
 
 
+@single_threaded_blas()
 def violation_rate(
     bound: Callable[..., Bound],
     moments: Moments,

@@ -131,11 +131,11 @@ class Certificate:
         }
 
     def __repr__(self) -> str:
-        lines = textwrap.wrap(self.statement, 88)
+        lines = textwrap.wrap(self.statement, 80)
         for title, entries in self._sections().items():
             lines += ["", title] if entries else []
             for entry in entries:
-                lines += textwrap.wrap(entry, 88, initial_indent="- ", subsequent_indent="  ")
+                lines += textwrap.wrap(entry, 80, initial_indent="- ", subsequent_indent="  ")
         return "\n".join(lines)
 
     def as_dict(self) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from .._blas import single_threaded_blas
 from .._checks import Array, InputError, columns, one_of, whole_number
 from ..datasets.records import as_record
 from ..limits import MOST_FEATURES, MOST_LAYERS, MOST_STATES, check_states
@@ -14,7 +15,6 @@ from . import recipes, rollout
 from .base import LatentModel
 from .histories import History, guessed_history, known_history
 from .lags import Lags
-from .threads import single_threaded_blas
 
 PATHS = 200
 

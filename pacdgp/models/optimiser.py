@@ -12,9 +12,9 @@ import numpy as np
 import scipy.optimize
 from tqdm import tqdm
 
+from .._blas import single_threaded_blas
 from .._checks import Array, TrainingWarning
 from .objective import Objective
-from .threads import single_threaded_blas
 
 MOST_RECOVERIES = 5
 HELD = ("noise_variance", "signal_variance")
@@ -84,6 +84,8 @@ class Optimiser:
                     options={"maxiter": iterations - done, "maxcor": 20},
                 )
             if done >= iterations or (result.success and not failed):
+                return point
+            if done and not failed and point is origin:  # no step helps: converged, to rounding
                 return point
             reach /= 4  # forget the curvature, and go on with shorter steps
         self.problems.append("The line search kept failing. The best state so far was kept.")

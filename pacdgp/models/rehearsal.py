@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from .._blas import single_threaded_blas
 from .._checks import Array
 from . import rollout
 from .objective import Objective
-from .threads import single_threaded_blas
 
 if TYPE_CHECKING:
     from .drgp import DRGP

@@ -7,11 +7,11 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import tensorflow as tf
-from threadpoolctl import ThreadpoolController
+
+from .._blas import single_threaded_blas
 
 Block = TypeVar("Block")
 Result = TypeVar("Result")
@@ -30,15 +30,6 @@ def thread_count() -> int:
 @functools.cache
 def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(thread_count(), thread_name_prefix="pacdgp")
-
-
-@functools.cache
-def _libraries() -> ThreadpoolController:
-    return ThreadpoolController()
-
-
-def single_threaded_blas() -> AbstractContextManager[Any]:
-    return _libraries().limit(limits=1, user_api="blas")
 
 
 def map_blocks(work: Callable[[Block], Result], blocks: Sequence[Block]) -> Iterator[Result]:
