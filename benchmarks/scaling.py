@@ -9,6 +9,7 @@ import resource
 import subprocess
 import sys
 import time
+import tracemalloc
 from collections.abc import Callable
 
 import numpy as np
@@ -77,11 +78,13 @@ def curves() -> None:
 def runs() -> None:
     model = pacdgp.DRGP(simulated_tanks(steps=10_010), features=125)
     moments = model.moments()
-    print(
-        f"sufficient statistics of 50,000 runs: {seconds(bounds.draw_runs, moments, 50_000):.2f} s, {peak()}"
-    )
+    print(f"TensorFlow, the model and its moments: {peak()}")
+    tracemalloc.start()
+    drawn = seconds(bounds.draw_runs, moments, 50_000)
     streamed = seconds(lambda: sum(batch.sum() for batch in bounds.stream_runs(moments, 50_000)))
-    print(f"50,000 runs streamed: {streamed:.1f} s, {peak()}")
+    own = tracemalloc.get_traced_memory()[1] / 2**20
+    print(f"50,000 runs: {drawn:.2f} s as statistics, {streamed:.0f} s streamed")
+    print(f"the runs take {own:.0f} MB, {peak()}")
 
 
 def rows() -> None:

@@ -6,12 +6,14 @@ from pathlib import Path
 import matplotlib
 import numpy as np
 import pytest
+import threadpoolctl
 from hypothesis import settings
 
 import pacdgp
 from pacdgp.cli import main
 
 matplotlib.use("agg")
+threadpoolctl.threadpool_limits(1)  # the matrices are tiny, and tests run side by side
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
 

@@ -22,7 +22,7 @@ def write_notebook(path, *code):
         new_markdown_cell(f"# {path.stem}\nThe value is {{glue:text}}`value`."),
         new_code_cell("tau = 0.05\nflag = True\nresults = None", metadata={"tags": ["parameters"]}),
         new_code_cell("from pacdgp.chapter import quote\nquote(value=f'<b>{tau} {flag}')"),
-        new_code_cell("secret = 42", metadata={"tags": ["solution"]}),
+        new_code_cell("worked_answer = 42", metadata={"tags": ["solution"]}),
         *map(new_code_cell, code),
     ]
     kernel = {"name": "python3", "language": "python", "display_name": "Python 3"}
@@ -51,7 +51,7 @@ def test_building_caching_and_failing(cli, tiny):
     )
     assert "&lt;b&gt;0.5 False" in (good := page.read_text(encoding="utf-8"))
     assert not any(
-        b"secret" in path.read_bytes()
+        b"worked_answer" in path.read_bytes()
         for path in Path("_build/html").rglob("*.*")
         if path.is_file()
     )

@@ -60,16 +60,23 @@ def test_the_authors_hold_the_variances():
     )
 
 
-def test_fixed_parameters_and_priors_are_respected():
+@pytest.mark.parametrize("recipe", ["default", "authors"])
+def test_fixed_parameters_stay(recipe):
     model = fresh()
     fixed = [model.layers[0].noise_variance, model.layers[1].features.spectral_points]
     gpflow.set_trainable(fixed, False)
     before = [parameter.numpy() for parameter in fixed]
-    pulled = model.layers[2].features.lengthscales
-    pulled.prior = tfp.distributions.Normal(np.float64(2), np.float64(0.05))
-    model.fit(iterations=60, progress=False)
+    model.fit(iterations=60, recipe=recipe, progress=False)
     for parameter, value in zip(fixed, before, strict=True):
         np.testing.assert_array_equal(parameter.numpy(), value)
+
+
+def test_a_prior_pulls_its_parameter():
+    model = fresh()
+    pulled = model.layers[2].features.lengthscales
+    pulled.prior = tfp.distributions.Normal(np.float64(2), np.float64(0.05))
+    assert np.abs(pulled.numpy() - 2).min() > 0.3
+    model.fit(recipe="authors", progress=False)  # the default recipe may stop long before the mode
     np.testing.assert_allclose(pulled.numpy(), 2, atol=0.1)
 
 

@@ -161,8 +161,8 @@ def fit_by_rehearsal(model: DRGP, cap: int | None, progress: bool) -> None:
         optimiser.bar.total = optimiser.iterations + schedule.cost(until)
         reached = [_follow(optimiser, whole, starts, schedule, until)]
         extras, optimiser.latest = {"variance_factor": factor}, None
-    if optimiser.latest is not None:  # the fit was cut short
-        reached = [min([*reached, optimiser.latest], key=lambda point: whole(point)[0])]
+    if optimiser.latest is not None:  # the fit was cut short; of equals, the latest wins
+        reached = [min([optimiser.latest, *reached], key=lambda point: whole(point)[0])]
     whole.write(reached[0])
     model._extras = extras
     return None
