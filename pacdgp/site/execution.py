@@ -45,7 +45,8 @@ def execute(notebook: Any, name: str, parameters: dict[str, Any], folder: Path) 
                 request_save_on_cell_execute=False,
                 start_timeout=300,
                 resources={"metadata": {"path": str(folder)}},
-                extra_arguments=["--IPKernelApp.log_level=ERROR"],
+                # The kernel logs the interrupt of an ordinary shutdown as an error.
+                extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
             )
         except DeadKernelError:
             raise InputError(
