@@ -2,11 +2,13 @@ format: jb-book
 root: book/introduction
 parts:
   - caption: Beginnings
+    numbered: 1
     chapters:
       - file: notebooks/01_setup
       - file: notebooks/02_pac_bayes
       - file: notebooks/03_models
   - caption: The paper
+    numbered: 1
     chapters:
       - file: notebooks/04_assumptions
       - file: notebooks/05_theorem1
@@ -16,6 +18,7 @@ parts:
       - file: notebooks/09_covering
       - file: notebooks/10_experiments
   - caption: Beyond the print
+    numbered: 1
     chapters:
       - file: notebooks/11_reading_closely
       - file: notebooks/12_guarantees
