@@ -98,7 +98,7 @@ class DRGP(LatentModel):
             iterations: A cap on the total number of iterations.
             recipe: ``"default"`` lowers the noise in stages, stops where a free simulation of the
                 record's end is best, and calibrates the band there. ``"authors"`` is one run of 66
-                iterations with the noise and signal variances held.
+                iterations with the noise, signal and spectral variances held.
             progress: Show a progress bar on standard error.
         """
         known = {"default": recipes.fit_by_rehearsal, "authors": recipes.fit_as_authors}

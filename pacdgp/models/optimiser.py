@@ -17,7 +17,8 @@ from .._checks import Array, TrainingWarning
 from .objective import Objective
 
 MOST_RECOVERIES = 5
-HELD = ("noise_variance", "signal_variance")
+# Left free, the spectral variances rise to their prior's. The ELBO gains, but the features blur.
+HELD = ("noise_variance", "signal_variance", "spectral_variance")
 
 
 class Optimiser:

@@ -90,7 +90,7 @@ def _follow(
 
 
 def fit_as_authors(model: DRGP, iterations: int | None, progress: bool) -> None:
-    """One L-BFGS run from the present values, with the noise and signal variances held."""
+    """One L-BFGS run from the present values, with the layers' variances held."""
     total, objective = AUTHORS_ITERATIONS if iterations is None else iterations, model._objective()
     with optimising(total, progress) as optimiser:
         optimiser.descend(objective, objective.read(), total, HELD)
