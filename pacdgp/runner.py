@@ -19,12 +19,13 @@ class Job(NamedTuple):
     """``work`` returns plain values. Bytes under the key "files" are written beside the result.
 
     Only the caller writes, so workers need no shared disk. A stored result counts if it was made
-    with the same ``settings``.
+    with the same ``settings``. Messages use the ``label``, if there is one.
     """
 
     name: str
     settings: dict[str, Any]
     work: Callable[[], Result]
+    label: str = ""
 
 
 def _stored(path: Path, job: Job) -> Result | None:
@@ -68,12 +69,12 @@ def run_jobs(
             result = {"settings": job.settings, **outcome()}
         except Exception as error:  # whatever one job does, the others go on
             results[job.name] = {"error": f"{type(error).__name__}: {error}"}
-            log.warning("%s failed. %s", job.name, results[job.name]["error"])
+            log.warning("%s failed. %s", job.label or job.name, results[job.name]["error"])
             continue
         for name, content in result.pop("files", {}).items():
             with replacing(folder / name) as partial:
                 partial.write_bytes(content)
         write_text(folder / f"{job.name}.json", json.dumps(result, separators=(",", ":")) + "\n")
         results[job.name] = result
-        log.info("[%d/%d] %s", len(results), len(jobs), job.name)
+        log.info("[%d/%d] %s", len(results), len(jobs), job.label or job.name)
     return [results[job.name] for job in jobs]

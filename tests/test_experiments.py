@@ -116,7 +116,8 @@ def test_a_sweep_of_fits(cli, scheduler):
     Path("grid.yml").write_text(
         "horizon: [2, 500]\nseed: [0, 1]\nlayers: 1\nfeatures: 6\niterations: 5"
     )
-    assert cli(f"sweep grid.yml --scheduler {scheduler}").code == 1
+    outcome = cli(f"sweep grid.yml --scheduler {scheduler}")
+    assert outcome.code == 1 and "horizon 500, seed 1 failed" in outcome.err
     table = pd.read_csv("grid-results/results.csv")
     assert table["rmse"].notna().tolist() == [True, True, False, False]
     assert "too short" in table["error"][2] and Path("grid-results/results.png").is_file()

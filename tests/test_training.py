@@ -52,6 +52,16 @@ def test_a_seed_fixes_the_fit_and_graphs_are_shared():
     ]
 
 
+@pytest.mark.parametrize("recipe", ["default", "authors"])
+def test_the_spectral_variances_are_held(recipe):
+    model = DRGP(small_record(80), kind="vss", **SMALL)
+    features = model.layers[0].features
+    points, variances = features.spectral_points.numpy(), features.spectral_variance.numpy()
+    model.fit(iterations=30, recipe=recipe, progress=False)
+    assert features.spectral_variance.numpy() == pytest.approx(variances)
+    assert features.spectral_points.numpy() != pytest.approx(points)
+
+
 def test_the_authors_hold_the_variances():
     model = fresh().fit(iterations=5, recipe="authors", progress=False)
     assert [layer.noise_variance.numpy() for layer in model.layers] == pytest.approx([0.01] * 3)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import logging
 import math
 import os
 import tempfile
@@ -119,7 +120,11 @@ def read_grid(path: Path) -> Grid:
     ]
     jobs = _notebook_jobs(combinations, notebook) if notebook else _fit_jobs(combinations)
     axes = [name for name, values in choices.items() if len(values) > 1]
-    return Grid(list({job.name: job for job in jobs}.values()), axes, metric)
+    labelled = [
+        job._replace(label=", ".join(f"{axis} {job.settings[axis]}" for axis in axes))
+        for job in {job.name: job for job in jobs}.values()
+    ]
+    return Grid(labelled, axes, metric)
 
 
 @contextmanager
@@ -137,6 +142,7 @@ def dask_executor(scheduler: str | None, workers: int | None) -> Iterator[Execut
         host="127.0.0.1",
         dashboard_address=None,
         memory_limit=None,
+        silence_logs=logging.ERROR,  # workers that hold TensorFlow are slow to close, and Dask warns
         env={"TF_NUM_INTRAOP_THREADS": "1"},
     )
     try:
