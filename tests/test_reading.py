@@ -60,6 +60,8 @@ SAME_CONTENT = {
     "commented header": table("{u} {y}", "# u y\n"),
     "units": table(head="u,y\n[V],[cm]\n"),
     "units with a 1": table(head="u,y\n1,cm\n"),
+    "an uncommon unit": table("{t},{u},{y}", "Time,Pump,Level\ns,V,mmHg\n"),
+    "a name like a unit, under a title": table("{y},{u}", "Rig,north\ny,V\n"),
     "no header": table(head=""),
     "numbered header": table(head="0,1\n"),
     "blank rows": table("{u},{y}\n,\n"),

@@ -53,6 +53,13 @@ def _is_units(row: Row, numeric: list[int]) -> bool:
     return wordy and all(_UNIT.fullmatch(cell) for cell in cells)
 
 
+def _likeness_to_units(row: Row, numeric: list[int]) -> float:
+    """No list has every unit, so half of a row will do. Less is no sign: "h" may be a name."""
+    cells = [cell for index in numeric if (cell := row.cell(index))]
+    share = sum(bool(_UNIT.fullmatch(cell)) for cell in cells) / len(cells)
+    return share if share >= 0.5 else 0
+
+
 def _is_numbered_header(row: Row, below: Row) -> bool:
     """As in "u,1,2,3", or the "0,1,2" that pandas gives to unnamed columns."""
     numbers = [cell for cell in row.cells if is_numeral(cell)]
@@ -78,7 +85,7 @@ def _find_headers(rows: list[Row], numeric: list[int], width: int) -> tuple[list
         start, headers = named[-1][0] + 1, [row for _, row in reversed(named)]
         while start < len(rows) and _is_units(rows[start], numeric):
             start += 1
-        return sorted(headers, key=lambda row: len(headers) > 1 and _is_units(row, numeric)), start
+        return sorted(headers, key=lambda row: _likeness_to_units(row, numeric)), start
 
     full = (
         i
