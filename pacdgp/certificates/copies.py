@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from .._checks import Array
-from ..datasets.records import Record
+from ..datasets.records import Record, output_runs
 
 TRAINING = -1
 # How many changes of value two stretches must share, if both have many digits or if not.
@@ -62,7 +62,7 @@ def _overlaps(series: list[Array]) -> set[tuple[int, int]]:
 
 def repeated_series(training: Record, runs: list[Record]) -> dict[int, int]:
     """For each run that repeats or overlaps an earlier one, that one's index, or ``TRAINING``."""
-    known = list(training.y.reshape(len(training), -1).T)
+    known = output_runs(training)
     pairs = {
         (max(p) - len(known), min(p) - len(known)) for p in _overlaps(known + [r.y for r in runs])
     }
@@ -99,8 +99,7 @@ def repeated_rows(training: Record, rows: Record) -> dict[int, int]:
     """
     from scipy.spatial import KDTree
 
-    outputs = training.y.reshape(len(training), -1).T
-    known = np.vstack([np.column_stack([training.u, y]) for y in outputs])
+    known = np.vstack([np.column_stack([training.u, y]) for y in output_runs(training)])
     new = np.column_stack([rows.u, rows.y])
     both = zip(known.T, new.T, strict=True)
     slack = [max(_rounding(a).max(), _rounding(b).max()) or 1.0 for a, b in both]

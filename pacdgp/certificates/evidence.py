@@ -11,7 +11,7 @@ from scipy.special import chdtr, chdtrc
 
 from .. import bounds
 from .._checks import Array, InputError, positive, probability, whole_number
-from ..datasets.records import Record, as_record
+from ..datasets.records import Record, as_record, output_runs
 from ..predictions import is_recurrent, predict_rows
 from .certificate import Certificate
 from .copies import TRAINING, repeated_rows, repeated_series
@@ -33,7 +33,7 @@ def _single_runs(
         u = record.u
         if wanted and set(wanted) <= set(record.input_names):
             u = u[:, [record.input_names.index(name) for name in wanted]]
-        for column, y in enumerate(record.y.reshape(len(record), -1).T, 1):
+        for column, y in enumerate(output_runs(record), 1):
             records.append(Record(u, y))
             suffix = f", run {column}" if record.y.ndim > 1 else ""
             names.append(labels[index] + suffix if labels else f"run {len(records)}")

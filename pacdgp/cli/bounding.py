@@ -16,7 +16,7 @@ from .._files import check_output
 from ..bounds.request import run_counts
 from ..certificates.copies import repeated_series
 from ..certificates.evidence import share_training_inputs
-from ..datasets import Record
+from ..datasets.records import Record, output_runs
 from .common import NUMBERS, PATH, file_options, json_option, log, print_json, read_for, tau_option
 
 THEOREMS = {
@@ -89,7 +89,7 @@ def bound(model: str, theorem: str, dense: bool, as_json: bool, **options: Any) 
             raise InputError(
                 f"{given['runs']} does not have the training inputs. See `pacdgp certify`."
             )
-        measured = [replace(record, y=y) for y in record.y.reshape(len(record), -1).T]
+        measured = [replace(record, y=y) for y in output_runs(record)]
         if repeats := repeated_series(loaded.record, measured):
             raise InputError(
                 f"{given['runs']}: run {min(repeats) + 1} repeats the training record or another "

@@ -72,6 +72,11 @@ def as_record(data: Any, input_name: str = "u") -> Record:
     return Record(u, y[:, 0] if y.shape[1] == 1 else y, names, output)
 
 
+def output_runs(record: Record) -> list[Array]:
+    """The output of each run in a record, shaped (T,)."""
+    return list(record.y.reshape(len(record), -1).T)
+
+
 def split_record(record: Record, test_share: float) -> tuple[Record, Record]:
     """The start of a record, and its last ``test_share``."""
     if not 0 <= test_share < 1:

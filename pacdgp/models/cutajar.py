@@ -243,7 +243,7 @@ class CutajarDGP(StaticModel):
         trained = Weights(weights, np.diag(np.sqrt(spread)))
         shocks = np.random.default_rng([seed, 1]).standard_normal((draws, len(weights)))
         drawn = weights + shocks @ trained.root
-        rest = np.zeros((len(psi1), draws * self._is_random()))
+        rest = np.zeros((len(psi1), draws if self._is_random() else 0))
         for rows, draw, features in self._feature_draws(self._u, draws, seed) if rest.size else ():
             rest[rows, draw] = (features - psi1[rows]) @ drawn[draw]
         law = sampled_law(psi1, trained, rest, self._noise())

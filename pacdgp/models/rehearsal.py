@@ -96,7 +96,8 @@ def choose(checkpoints: list[list[Checkpoint]], cautious: bool) -> tuple[int, in
     def first_near_best(candidates: list[Checkpoint], largest_allowance: float) -> int:
         trials = [candidate.evidence for candidate in candidates]
         best = min(trials, key=lambda trial: trial.rmse)
-        limit = best.rmse * (1 + cautious * min(best.uncertainty, largest_allowance))
+        allowance = min(best.uncertainty, largest_allowance) if cautious else 0
+        limit = best.rmse * (1 + allowance)
         return next(index for index, trial in enumerate(trials) if trial.rmse <= limit)
 
     stops = [first_near_best(own, LARGEST_ALLOWANCE) for own in checkpoints]
