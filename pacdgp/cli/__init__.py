@@ -11,7 +11,8 @@ import click
 
 from .._checks import InputError
 from .._version import __version__
-from .bounding import bound, certify
+from .bounding import bound
+from .certifying import certify
 from .modelling import fetch, fit, predict, simulate
 from .publishing import book, notebooks, reproduce, sweep
 

@@ -16,7 +16,16 @@ from ..datasets import downloads
 from ..datasets.records import split_record
 from ..predictions import Simulation, is_recurrent, predict_rows
 from ..training import KINDS, RECIPES, STATIC_KINDS, resolve_settings, train
-from .common import PATH, file_options, json_option, log, print_json, read_for, write_csv
+from .common import (
+    PATH,
+    file_options,
+    json_option,
+    log,
+    print_json,
+    read_for,
+    take_file_options,
+    write_csv,
+)
 
 _SCORE_LINES = {
     "rmse": "RMSE                       {:.5g}",
@@ -69,7 +78,7 @@ def fit(
     data: str, out: Path, kind: str, test_share: float | None, as_json: bool, **options: Any
 ) -> None:
     """Train a model on a data set's training part, or on a file."""
-    reading = {name: options.pop(name) for name in ("inputs", "output", "time", "decimal", "sheet")}
+    reading = take_file_options(options)
     if kind in STATIC_KINDS and data not in datasets.NAMES:
         reading["time"] = reading["time"] or "none"
     check_output(out, [data, downloads.data_folder() / f"{data}.mat"])

@@ -12,12 +12,20 @@ from .._checks import Array, InputError, columns
 
 @dataclass(frozen=True, eq=False)
 class Record:
-    """Inputs ``u``, shaped (T, inputs), and the output ``y``, shaped (T,) or (T, runs)."""
+    """Inputs ``u``, shaped (T, inputs), and the output ``y``, shaped (T,) or (T, runs).
+
+    The other fields describe the signals, as far as that is known. ``sample_time`` is the step
+    between rows, in seconds where the file allows, and ``source`` is the name of the file.
+    """
 
     u: Array
     y: Array
     input_names: tuple[str, ...] = ()
     output_name: str = ""
+    input_units: tuple[str, ...] = ()
+    output_unit: str = ""
+    sample_time: float | None = None
+    source: str = ""
 
     def __len__(self) -> int:
         return len(self.y)
@@ -54,14 +62,14 @@ def labels(values: Any) -> tuple[str, ...]:
 def as_record(data: Any, input_name: str = "u") -> Record:
     """Check a ``Record`` or a pair (u, y). ``u`` may be None for a series without inputs."""
     if isinstance(data, Record):
-        u, y, names, output = data.u, data.y, data.input_names, data.output_name
+        given = data
     elif isinstance(data, tuple | list) and len(data) == 2:
         u, y = data
-        names, output = labels(u), next(iter(labels(y)), "")
+        given = Record(u, y, labels(u), next(iter(labels(y)), ""))
     else:
         raise InputError(f"data must be a pair ({input_name}, y), not {type(data).__name__}.")
-    y = columns("y", y)
-    u = np.empty((len(y), 0)) if u is None else columns(input_name, u)
+    y = columns("y", given.y)
+    u = np.empty((len(y), 0)) if given.u is None else columns(input_name, given.u)
     if len(u) != len(y):
         raise InputError(
             f"{input_name} and y have unequal lengths: {len(u)} and {len(y)} rows. "
@@ -69,7 +77,7 @@ def as_record(data: Any, input_name: str = "u") -> Record:
         )
     if y.shape[1] == 0:
         raise InputError("y has no columns.")
-    return Record(u, y[:, 0] if y.shape[1] == 1 else y, names, output)
+    return replace(given, u=u, y=y[:, 0] if y.shape[1] == 1 else y)
 
 
 def output_runs(record: Record) -> list[Array]:

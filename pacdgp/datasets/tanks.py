@@ -49,7 +49,7 @@ def simulated_tanks(runs: int = 1, *, steps: int = 300, u: Any = None, seed: int
             inflow, between = 0.7 * volts * (1 + wander), 0.9 * np.sqrt(upper)
             upper = np.clip(upper + (inflow - between) / SUBSTEPS, 0, RIM)
             lower = np.clip(lower + (between - 0.95 * np.sqrt(lower)) / SUBSTEPS, 0, RIM)
-    return Record(voltage, level[:, 0] if runs == 1 else level, ("pump",), "level")
+    return Record(voltage, level[:, 0] if runs == 1 else level, ("pump",), "level", ("V",), "cm")
 
 
 def tanks_dataset() -> Dataset:
