@@ -97,7 +97,8 @@ def sweep(grid_file: Path, out: Path | None, workers: int | None, scheduler: str
     """Run a grid of fits or notebook runs on Dask. It resumes where it stopped."""
     from .. import plots
     from ..experiments import summary
-    from ..experiments.sweep import dask_executor, read_grid
+    from ..experiments.cluster import dask_executor
+    from ..experiments.sweep import read_grid
     from ..runner import run_jobs
 
     grid, out = read_grid(grid_file), out or grid_file.with_name(f"{grid_file.stem}-results")
