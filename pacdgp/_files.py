@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import hashlib
 import os
+import re
+import shutil
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Literal
 
 from platformdirs import user_cache_dir
 
@@ -15,36 +18,84 @@ from ._checks import InputError
 
 PathLike = str | os.PathLike[str]
 PACKAGE = Path(__file__).parent
+Kind = Literal["model", "table", "report", "figure"]
+
+# For each kind of output: the suffixes that suit it, and how an earlier output of that kind starts.
+# A measured record is no table of results, although both are CSV.
+_KINDS: dict[Kind, tuple[tuple[str, ...], bytes]] = {
+    "model": ((".npz",), rb"PK\x03\x04.{26}header\.npy"),
+    "table": ((".csv", ".tsv", ".txt", ".dat"), rb"[^\n]*\b(mean[,\t]variance|job)\b"),
+    "report": ((".html", ".htm"), rb"(?i)\s*<(!doctype )?html"),
+    "figure": ((".png", ".pdf", ".svg", ".jpg", ".jpeg"), rb"\x89PNG|%PDF|\xff\xd8|<\?xml.*<svg"),
+}
+_CLAIMED_SUFFIXES = {
+    *(suffix for suffixes, _ in _KINDS.values() for suffix in suffixes),
+    *(".xlsx", ".xls", ".ods", ".mat", ".npy", ".parquet", ".json", ".xml", ".yml", ".yaml"),
+    *(".doc", ".docx", ".odt", ".pptx", ".md", ".tex", ".py", ".ipynb", ".gz", ".bz2", ".xz"),
+}
 
 
-def check_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Path:
-    """Refuse, before any work is done, an output that cannot be written or is also an input."""
+def _check_kind(path: Path, kind: Kind) -> None:
+    suffixes, signature = _KINDS[kind]
+    if path.suffix.lower() in _CLAIMED_SUFFIXES - set(suffixes):
+        raise InputError(
+            f"Cannot write {path}: a {kind} is no {path.suffix} file. "
+            f"Give it a name that ends in {' or '.join(suffixes)}."
+        )
+    if path.exists():
+        with path.open("rb") as file:
+            start = file.read(2**16)
+        if start and not re.match(signature, start, re.DOTALL):
+            raise InputError(
+                f"{path} exists, and is not a {kind} that pacdgp wrote. "
+                "Choose another name for the output, or delete the file first."
+            )
+
+
+def check_output(path: PathLike, inputs: Iterable[PathLike] = (), kind: Kind | None = None) -> Path:
+    """Refuse, before any work is done, an output that cannot be written or would destroy a file.
+
+    Give the ``kind`` wherever the user chose the name. The name must then suit the kind, and only
+    an earlier output of that kind may be replaced.
+    """
     path = Path(path)
+    folder = Path(os.path.realpath(path)).parent if path.is_symlink() else path.parent
     if path.exists() and not path.is_file():
         raise InputError(f"Cannot write {path}: it is a folder or a device, not a plain file.")
-    if not path.parent.is_dir():
-        raise InputError(f"Cannot write {path}: the folder {path.parent} does not exist.")
-    if not os.access(path.parent, os.W_OK):
-        raise InputError(f"Cannot write {path}: the folder {path.parent} is read-only.")
+    if not folder.is_dir():
+        raise InputError(f"Cannot write {path}: the folder {folder} does not exist.")
+    if not os.access(folder, os.W_OK):
+        raise InputError(f"Cannot write {path}: the folder {folder} is read-only.")
     if path.exists() and any(Path(each).exists() and path.samefile(each) for each in inputs):
         raise InputError(f"{path} is also an input. Choose another name for the output.")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise InputError(f"Cannot write {path}: the file is read-only.")
+    if kind:
+        _check_kind(path, kind)
     return path
 
 
 @contextmanager
-def replacing(path: PathLike) -> Iterator[Path]:
-    """Yield a temporary path that takes the place of ``path`` once the block has succeeded."""
-    path = check_output(path)
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial{path.suffix}")
+def replacing(path: PathLike, kind: Kind | None = None) -> Iterator[Path]:
+    """Yield a temporary path that takes the place of ``path`` once the block has succeeded.
+
+    A symbolic link is followed, and a file keeps its mode.
+    """
+    path = check_output(path, kind=kind)
+    target = Path(os.path.realpath(path))
+    partial = target.with_name(f".{uuid.uuid4().hex}.partial{path.suffix}")
     try:
+        if target.exists():  # first, so that a private file's content is never open to others
+            partial.touch()
+            shutil.copymode(target, partial)
         yield partial
-        partial.replace(path)
+        partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)
 
 
-def write_text(path: PathLike, text: str) -> None:
-    with replacing(path) as partial:
+def write_text(path: PathLike, text: str, kind: Kind | None = None) -> None:
+    with replacing(path, kind) as partial:
         partial.write_text(text, encoding="utf-8", newline="\n")
 
 

@@ -103,5 +103,6 @@ def write_csv(table: Any, path: Path) -> None:
     frame = pd.DataFrame(table)
     for name in frame.select_dtypes(exclude="number"):
         frame[name] = frame[name].map(inert)
-    with replacing(path) as partial:
-        frame.rename(columns=inert).to_csv(partial, index=False, compression=None)
+    separator = "\t" if path.suffix.lower() == ".tsv" else ","
+    with replacing(path, "table") as partial:
+        frame.rename(columns=inert).to_csv(partial, sep=separator, index=False, compression=None)
