@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy.io import savemat
 
 from pacdgp import InputError, datasets
-from pacdgp.datasets import tables
-from pacdgp.datasets.reading import Expected, read_columns
+from pacdgp.datasets.reading import tables
+from pacdgp.datasets.reading.roles import Expected, read_columns
 
 U, Y = [1.5, -2.25, 1234.5, 0.125, 7.0], [0.5, 3.0, -1.75, 2.5, 4.25]
 ROWS = list(zip(U, Y, strict=True))

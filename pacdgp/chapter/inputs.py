@@ -11,7 +11,6 @@ from .. import datasets
 from .._checks import Array, whole_number
 from .._files import book_sources
 from ..datasets.downloads import is_present
-from ..datasets.reading import Expected, read_columns
 
 
 def sizes(n_max: float, count: int = 60) -> Array:
@@ -29,10 +28,6 @@ def has_benchmarks() -> bool:
     return is_present("actuator.mat") and is_present("actuatorSV2_2.mat")
 
 
-def read_runs(model: Any, path: str | Path) -> list[datasets.Record]:
-    """The runs in one table, or in a folder's files, in the order of their names."""
-    files = sorted(Path(path).glob("[!.]*")) if Path(path).is_dir() else [path]
-    return [
-        read_columns(file, expected=Expected.of(model.record, len(files) == 1)).record
-        for file in files
-    ]
+def read_runs(model: Any, path: str | Path, **options: Any) -> list[datasets.Record]:
+    """The runs in one table, or in a folder's files. ``options`` are those of ``datasets.read``."""
+    return datasets.read_runs(path, model.record, **options)

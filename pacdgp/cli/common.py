@@ -5,15 +5,14 @@ from __future__ import annotations
 import json
 import logging
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 
-from .._checks import InputError
+from .. import datasets
 from .._files import replacing
-from ..datasets.reading import Expected, Reading, read_columns
+from ..datasets.reading.roles import Expected, Reading, read_columns
 from ..datasets.records import Record
 from ..predictions import is_recurrent
 from ..site.parameters import interpret
@@ -62,31 +61,23 @@ def file_options(command: Callable) -> Callable:
 
 def take_file_options(options: dict[str, Any]) -> dict[str, Any]:
     """Remove the values of ``file_options`` from a command's keywords, and return them."""
-    return {name: options.pop(name) for name in ("inputs", "output", "time", "decimal", "sheet")}
+    return {name: options.pop(name) for name in datasets.FILE_OPTIONS}
 
 
-def read_for(
-    model: Any, path: Path | str, options: Mapping[str, Any], many_outputs: bool = False
-) -> Reading:
+def _for_model(model: Any, options: Mapping[str, Any]) -> dict[str, Any]:
+    """A static model's rows are not steps in time."""
+    return {**options, "time": options.get("time") or (None if is_recurrent(model) else "none")}
+
+
+def read_for(model: Any, path: Path | str, options: Mapping[str, Any]) -> Reading:
     """A file's record, with its columns matched to those that the model was trained on."""
-    options = {**options, "time": options["time"] or (None if is_recurrent(model) else "none")}
-    return read_columns(path, expected=Expected.of(model.record, many_outputs), **options)
+    return read_columns(
+        path, expected=Expected.of(model.record, False), **_for_model(model, options)
+    )
 
 
-def read_runs(model: Any, paths: Sequence[Path], reading: dict[str, Any]) -> list[Record]:
-    """Several files hold one run each. Only a file with new columns is described."""
-    records, layouts = [], set()
-    for path in paths:
-        record, account = read_for(model, path, reading, many_outputs=len(paths) == 1)
-        if not record.y.size:
-            raise InputError(f"{path} has no output column beside the inputs.")
-        if (layout := account.partition(" rows. ")[2]) not in layouts:
-            layouts.add(layout)
-            log.info(account)
-        records.append(replace(record, input_names=()))  # the columns are in order already
-    if len(paths) > len(layouts):
-        log.info("Read %d files in all. The others have the same columns.", len(paths))
-    return records
+def read_runs(model: Any, paths: Sequence[Path], options: Mapping[str, Any]) -> list[Record]:
+    return datasets.read_runs(paths, model.record, **_for_model(model, options))
 
 
 def print_json(content: Mapping[str, Any]) -> None:

@@ -3,20 +3,31 @@
 from __future__ import annotations
 
 import logging
+from collections.abc import Mapping
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from .._checks import InputError, suggestion
 from .._files import PathLike
 from .benchmarks import BENCHMARKS, load_benchmark
 from .downloads import fetch
-from .reading import Choice, read_columns
+from .reading.roles import Choice, read_columns
 from .records import Dataset, Record, split_record
+from .runs import read_runs
 from .tanks import simulated_tanks, tanks_dataset
 
-__all__ = ["NAMES", "Dataset", "Record", "fetch", "load", "read", "simulated_tanks"]
+__all__ = ["NAMES", "Dataset", "Record", "fetch", "load", "read", "read_runs", "simulated_tanks"]
 
 NAMES = ("simulated_tanks", *BENCHMARKS)
+FILE_OPTIONS = ("inputs", "output", "time", "decimal", "sheet")
+
+
+def file_options(values: Mapping[str, Any]) -> dict[str, Any]:
+    """Those options of ``read`` that are set in a mapping, such as a notebook's ``globals()``."""
+    found = {name: values.get(name) for name in FILE_OPTIONS}
+    # A notebook may have imported the module time.
+    return {name: v for name, v in found.items() if v is not None and not isinstance(v, ModuleType)}
 
 
 def read(

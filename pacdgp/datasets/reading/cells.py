@@ -11,8 +11,8 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from .._checks import InputError
-from ..limits import MOST_FILE_BYTES
+from ..._checks import InputError
+from ...limits import MOST_FILE_BYTES
 from .numerals import is_numeral
 
 # A spreadsheet's error, such as #N/A, #WERT! or #####, is a bad cell and not a comment.

@@ -7,7 +7,7 @@ import warnings
 
 import numpy as np
 
-from .._checks import Array, InputError
+from ..._checks import Array, InputError
 from .tables import Column, Table
 
 _TIME_NAME = re.compile(

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._checks import InputError
-from .._files import PathLike
-from .records import Record
+from ..._checks import InputError
+from ..._files import PathLike
+from ..records import Record
 from .stamps import bare_name, check_steps, is_stamped, is_time, may_be_time
 from .tables import OUTPUT_NAMES, Column, Table, read_table
 

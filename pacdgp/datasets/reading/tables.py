@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from .._checks import Array, InputError
-from ..limits import MOST_FILE_BYTES
+from ..._checks import Array, InputError
+from ...limits import MOST_FILE_BYTES
 from . import numerals
 from .cells import Grid, check_unpacked_size, sheet_grid, text_grid
 from .layout import SAMPLE, find_layout

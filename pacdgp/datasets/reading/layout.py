@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from .._checks import InputError
+from ..._checks import InputError
 from .cells import Grid, Row
 from .numerals import is_missing, is_numeral
 

@@ -1,0 +1,1 @@
+"""The reader of users' files: bytes → text → layout → columns → roles → record."""
