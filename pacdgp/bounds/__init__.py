@@ -20,10 +20,11 @@ Losses are in nats per run, on standardised data. Bounds share these arguments, 
     Bound the absolute gap, with τ/2 for each side.
 """
 
-from .any_noise import distribution_free, runs_needed, tolerance_limit
+from .any_noise import distribution_free, tolerance_limit
 from .coverings import covering, lemma1, log_covering_number, union_bound
 from .gap_law import gap_quantile, sample_gap
 from .guarantees import excess_risk, held_out, risk, uniform
+from .mean_loss import anytime, clopper_pearson, product_bound, runs_needed
 from .mgf import quadratic_form_log_mgf, sub_gamma_log_mgf
 from .moments import Moments
 from .printed import equation18, theorem1, theorem2, theorem3, theorem4, theorem5
@@ -38,6 +39,8 @@ __all__ = [
     "Moments",
     "ViolationRate",
     "Weights",
+    "anytime",
+    "clopper_pearson",
     "count_violations",
     "covering",
     "distribution_free",
@@ -53,6 +56,7 @@ __all__ = [
     "lemma1",
     "log_covering_number",
     "measured_runs",
+    "product_bound",
     "quadratic_form_log_mgf",
     "risk",
     "runs_elbo",
