@@ -4,7 +4,6 @@ from conftest import small_model, small_moments, small_record
 
 import pacdgp
 from pacdgp import InputError, bounds, certify
-from pacdgp.certificates.copies import repeated_rows
 from pacdgp.datasets import Record, simulated_tanks
 
 
@@ -63,14 +62,15 @@ def test_short_slices_are_copies_but_a_dead_sensor_is_evidence(model):
     )
 
 
-def test_honest_ties_among_rows_are_kept(random):
-    training, new = (
-        Record(random.integers(0, 5, (n, 1)) * 1.0, random.integers(0, 5, n) * 1.0)
-        for n in (99, 500)
-    )
-    assert repeated_rows(training, new) == {}
-    padded = Record(np.vstack([new.u, training.u[:30]]), np.append(new.y, training.y[:30]))
-    assert set(range(500, 530)) <= set(repeated_rows(training, padded)) <= set(range(497, 530))
+def test_identical_rows_that_the_model_misses_still_count(random):
+    x = random.normal(size=(1040, 2))
+    y = x[:, 0] + 0.1 * random.normal(size=1040)
+    static = pacdgp.DamianouDGP((x[:40], y[:40]))
+    idle = random.random(1000) < 0.3
+    x[40:][idle], y[40:][idle] = 1, 100
+    found = certify(static, (x[40:], y[40:]), tolerance=50)
+    assert len(found.excluded) == idle.sum() - 1 and "Repeats matter" in found.warnings[0]
+    assert found.miss_rate_bound == bounds.clopper_pearson(idle).value > 0.3
 
 
 def test_a_records_columns_are_matched_by_name(random):

@@ -143,7 +143,7 @@ def clopper_pearson(losses: ArrayLike, *, tau: float = 0.05) -> Bound:
     return _result("Clopper–Pearson bound", value, losses, tau, FIXED_N, binary)
 
 
-_AT_ANY_N: dict[Callable[..., Bound], Callable[[Array, Array, float], float]] = {
+FROM_COUNTS: dict[Callable[..., Bound], Callable[[Array, Array, float], float]] = {
     product_bound: best_constant_bet,
     anytime: _mixture_of_bets,
     clopper_pearson: _binomial_limit,
@@ -171,7 +171,7 @@ def runs_needed(
     """
     margin = probability("margin", margin)
     tau = probability("tau", tau)
-    if bound not in _AT_ANY_N:
+    if bound not in FROM_COUNTS:
         raise InputError("bound must be product_bound, anytime or clopper_pearson.")
     if losses is None:
         if bound is not product_bound:
@@ -187,7 +187,7 @@ def runs_needed(
     shares = counts / counts.sum()
 
     def suffices(n: int) -> bool:
-        return _AT_ANY_N[bound](distinct, n * shares, tau) <= shares @ distinct + margin
+        return FROM_COUNTS[bound](distinct, n * shares, tau) <= shares @ distinct + margin
 
     enough = 1
     while not suffices(enough) and enough < MOST_PLANNED_RUNS:

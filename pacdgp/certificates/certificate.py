@@ -1,68 +1,94 @@
-"""A certificate, in numbers and in plain words."""
+"""A certificate's numbers."""
 
 from __future__ import annotations
 
-import math
-import textwrap
 from collections.abc import Iterable
-from dataclasses import dataclass
-from decimal import ROUND_CEILING, Context, Decimal
-from typing import Any
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
 
 from .._checks import Array
 from .._files import PathLike
-from ..bounds import Bound
+from ..bounds import Bound, anytime
+from ..bounds.result import plain
+from . import wording
+from .blocks import Blocks
+from .subject import Subject, legible
 
 USELESS = 0.5  # a bound above this for want of runs promises nothing worth saying
 
 
-def _rounded_up(value: float) -> str:
-    return f"{float(Context(prec=4, rounding=ROUND_CEILING).create_decimal(repr(value))):g}"
-
-
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Certificate:
     """What ``certify`` found. Print it for the plain words.
 
+    The measured numbers count a repeated run once, and runs with a repeated input as one. The
+    bounds also hold if those repeats are honest. Without a ``tolerance``, all that depends on it
+    is None.
+
     Attributes:
-        losses: Each counted run's share of steps that miss by more than ``tolerance``.
-        largest_errors: Each counted run's largest absolute error, in the data's units.
-        miss_bound: G5 on the losses.
+        unit: What is counted: ``"run"``, ``"row"``, or a ``"block"`` of one record.
+        labels: The name of each counted run.
+        losses: Its share of steps that miss by more than ``tolerance``.
+        largest_errors: Its largest absolute error, in the data's units.
+        miss_bound: The bound on the expected loss.
+        tolerances: For each miss level within reach, the smallest tolerance that is certified.
+        measured_tolerances: For the same levels, the tolerance that the runs themselves kept.
         tolerance_limit: G6 on the largest errors.
+        band: A share ``coverage`` of new runs stays within this many of the model's standard
+            deviations, at every step. Without a model it is in the data's units. It is None if
+            there are too few runs.
         risk: G3, if the runs share the training inputs. Otherwise None.
-        runs_needed: The N that would bring G5 within ``margin`` of the measured miss rate.
-        excluded: The runs that were not counted, and why.
+        runs_needed: The N that would bring the bound within ``margin`` of the measured miss rate.
+        runs_given: The number of runs before any repeats were set aside.
+        one_input: Whether all runs have the same input. The promises then cover no other.
+        grouped: Whether runs with the same input were averaged, so that ``runs`` counts inputs.
+        blocks: How one record was cut, if a mixing time was stated.
+        subject: The names of the signal, its unit, the model and its training data.
+        excluded: The runs that do not add to N, and why.
         warnings: Signs that an assumption fails.
     """
 
-    tolerance: float
+    tolerance: float | None
+    tau: float
     warmup: int
+    anytime: bool
     unit: str
     labels: tuple[str, ...]
-    losses: Array
+    losses: Array | None
     largest_errors: Array
-    miss_bound: Bound
+    miss_bound: Bound | None
+    miss_level: float | None
+    tolerances: dict[float, float]
+    measured_tolerances: dict[float, float]
     tolerance_limit: Bound
+    coverage: float
+    band: float | None
     risk: Bound | None
     margin: float
-    runs_needed: int
+    runs_needed: int | None
+    runs_given: int
+    one_input: bool
+    grouped: bool
+    blocks: Blocks | None
+    subject: Subject
     excluded: tuple[str, ...]
     warnings: tuple[str, ...]
 
     @property
     def runs(self) -> int:
         """The number of runs that were counted."""
-        return len(self.losses)
+        return len(self.labels)
 
     @property
-    def miss_rate(self) -> float:
+    def miss_rate(self) -> float | None:
         """The mean of ``losses``."""
-        return float(self.losses.mean())
+        return None if self.losses is None else float(self.losses.mean())
 
     @property
-    def miss_rate_bound(self) -> float:
-        """The value of G5."""
-        return self.miss_bound.value
+    def miss_rate_bound(self) -> float | None:
+        """The value of ``miss_bound``."""
+        return self.miss_bound.value if self.miss_bound else None
 
     @property
     def risk_bound(self) -> float | None:
@@ -72,82 +98,71 @@ class Certificate:
     @property
     def too_few_runs(self) -> bool:
         """Whether even runs without a miss would leave the bound above one half."""
+        if self.anytime:
+            return anytime(np.zeros(self.runs), tau=self.tau).value >= USELESS
         return 1 - self.tolerance_limit.details["share"] >= USELESS
 
     @property
     def statement(self) -> str:
-        """One sentence to quote."""
-        share = f"{math.ceil(1000 * self.miss_rate_bound) / 10:g}%"
-        if self.unit == "row":
-            claim = (
-                f"at most {share} of new rows are predicted with an error above {self.tolerance:g}"
-            )
-        else:
-            after = f" after a warm-up of {self.warmup}" if self.warmup else ""
-            claim = (
-                f"the simulation of a new run misses by more than {self.tolerance:g} "
-                f"in at most {share} of its steps{after}, on average"
-            )
-        confidence = (100 * (1 - Decimal(repr(max(self.miss_bound.tau, 1e-20))))).normalize()
-        evidence = f"{self.runs} independent {self.unit}{'' if self.runs == 1 else 's'}"
-        return f"With {confidence:f}% confidence, from {evidence}, {claim}."
+        """The main finding, to quote."""
+        return wording.statement(self)
 
-    def _sections(self) -> dict[str, list[str]]:
-        unit, limit = self.unit, self.tolerance_limit
-        promised = [
-            f"The measured miss rate is {self.miss_rate:.2%}, and its bound is "
-            f"{self.miss_rate_bound:.2%} (G5).",
-            f"At least {math.floor(1000 * limit.details['share']) / 10:g}% of new {unit}s have no "
-            f"error above {_rounded_up(limit.value)}, in the data's units (G6).",
-        ]
-        assumed = [
-            f"The {unit}s are independent, and come from the same conditions as those to come.",
-            f"The model, the tolerance and any warm-up were fixed before anyone looked at the {unit}s.",
-            f"Each statement may fail with probability {limit.tau:g}, on its own.",
-        ]
-        if self.risk:
-            promised.append(
-                f"At the training inputs, the output layer's risk is at most "
-                f"{_rounded_up(self.risk.value)} nats per run, on standardised data (G3)."
-            )
-            assumed.append("G3 alone assumes Gaussian noise with the model's own covariance.")
-        cautions = list(self.warnings)
-        if self.too_few_runs:
-            cautions.insert(0, f"N = {self.runs} is too small to promise anything useful.")
-        elif self.miss_bound.vacuous:
-            cautions.insert(0, "The bound is vacuous: nearly every step misses.")
-        left_out = [f"{each}." for each in self.excluded[:10]]
-        if len(self.excluded) > 10:
-            left_out.append(f"And {len(self.excluded) - 10} more.")
-        return {
-            "Warnings": cautions,
-            "Promised": promised,
-            "Assumed": assumed,
-            "Not counted as new evidence": left_out,
-            "To tighten it": [
-                f"At the same miss rate, {self.runs_needed} {unit}s in all would bring the bound "
-                f"within {100 * self.margin:g} percentage points of it."
-            ],
-        }
+    @property
+    def promises(self) -> tuple[str, ...]:
+        """Each statement that is made. Each may fail with probability ``tau``, on its own."""
+        return tuple(promise.text for promise in wording.promises(self))
+
+    @property
+    def joint_confidence(self) -> float:
+        """A probability with which all ``promises`` hold together."""
+        return max(0.0, 1 - len(self.promises) * self.tau)
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        """What the promises take for granted."""
+        return tuple(wording.assumptions(self))
+
+    def described(
+        self,
+        *,
+        signal: str | None = None,
+        unit: str | None = None,
+        model: str | None = None,
+        conditions: str | None = None,
+    ) -> Certificate:
+        """A copy that names the signal, its unit, the model, or how the runs were measured."""
+        old = self.subject
+        subject = replace(
+            old,
+            signal=legible(signal or old.signal),
+            unit=legible(unit or old.unit),
+            model=legible(model or old.model),
+            conditions=legible(conditions or old.conditions),
+        )
+        return replace(self, subject=subject)
 
     def __repr__(self) -> str:
-        lines = textwrap.wrap(self.statement, 80)
-        for title, entries in self._sections().items():
-            lines += ["", title] if entries else []
-            for entry in entries:
-                lines += textwrap.wrap(entry, 80, initial_indent="- ", subsequent_indent="  ")
-        return "\n".join(lines)
+        return wording.as_text(self)
 
-    def as_dict(self) -> dict[str, Any]:
+    def as_dict(self) -> dict[str, object]:
         """Plain values that JSON can hold."""
-        names = ["runs", "miss_rate", "miss_rate_bound", "risk_bound", "tolerance", "warmup"]
-        names += ["margin", "runs_needed", "too_few_runs", "statement", "excluded", "warnings"]
-        return {name: getattr(self, name) for name in names} | {
-            "tau": self.miss_bound.tau,
+        names = (
+            "runs", "runs_given", "miss_rate", "miss_rate_bound", "risk_bound", "tolerance", "tau",
+            "warmup", "anytime", "one_input", "grouped", "coverage", "band", "margin", "runs_needed",
+            "too_few_runs", "statement", "promises", "joint_confidence", "assumptions", "excluded",
+            "warnings", "losses",
+        )  # fmt: skip
+        content = {name: getattr(self, name) for name in names} | {
+            "method": self.miss_bound and self.miss_bound.name,
             "tolerance_limit": self.tolerance_limit.value,
             "tolerance_share": self.tolerance_limit.details["share"],
-            "losses": self.losses.tolist(),
+            "tolerances": [
+                {"miss_level": level, "tolerance": each} for level, each in self.tolerances.items()
+            ],
+            "blocks": self.blocks and asdict(self.blocks),
+            "subject": asdict(self.subject),
         }
+        return plain(content) | {"excluded": self.excluded, "warnings": self.warnings}
 
     def report(self, path: PathLike, files: Iterable[PathLike] = ()) -> None:
         """Write one self-contained HTML page, with the checksums of ``files``."""

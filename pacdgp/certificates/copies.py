@@ -1,9 +1,13 @@
-"""Finding runs that are no new evidence: copies of the training record, or of each other.
+"""Finding runs that may be no new evidence: copies of the training record, or of each other.
 
-Dropping an honest run would bias a certificate, so only matches that chance cannot explain count.
+A match proves nothing, since honest failures are often identical. So a certificate is worked out
+with and without the matches, and a false match only costs some tightness.
 """
 
 from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -12,108 +16,129 @@ from .._checks import Array
 from ..datasets.records import Record, output_runs
 
 TRAINING = -1
-# How many changes of value two stretches must share, if both have many digits or if not.
-FINE_CHANGES, COARSE_CHANGES = 2, 8
+# How many successive values chance is unlikely to repeat, if they have many digits and if not.
+FINE_STRETCH, COARSE_STRETCH = 4, 12
 
 
-def _rounding(values: Array) -> Array:
-    """How far each value may be from its original, going by the digits that were saved."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        exact = (
-            d for d in range(13) if np.allclose(np.round(values, d), values, rtol=2e-7, atol=0)
-        )
-        decimals = next(exact, None)
-    six_digits = 5e-6 * np.minimum(np.abs(values), 100 * values.std())
-    return np.minimum(
-        six_digits + (0 if decimals is None else 0.5001 / 10**decimals), values.std() / 10
+def _spread(values: Array) -> float:
+    """The range of the middle half, which an error code leaves alone, or else the whole range."""
+    low, high = np.percentile(values, [25, 75])
+    return float(high - low) or float(np.ptp(values)) or 1.0
+
+
+def _resolution(values: Array, spread: float) -> float:
+    """The power of ten that the values were rounded to, but at least 10⁻⁵ of the spread."""
+    largest = int(np.clip(np.log10(spread), -290, 290) // 1)
+    for step in 10.0 ** np.arange(largest, largest - 5, -1):
+        if np.allclose(np.round(values / step) * step, values, rtol=2e-7, atol=0):
+            break
+    return float(step)
+
+
+def _stretches(y: Array, resolution: float, length: int) -> Iterator[tuple[int, int]]:
+    """The hash of each stretch of rounded values, and the step at which it ends.
+
+    Steps that hold their value are skipped: a dead sensor looks the same every time.
+    """
+    rounded = np.round(y / resolution) + 0.0  # adding zero turns −0 into 0
+    changes = np.flatnonzero(np.diff(rounded, prepend=np.nan))
+    packed = rounded[changes].tobytes()
+    for start, end in enumerate(changes[length - 1 :].tolist()):
+        yield hash(packed[8 * start : 8 * (start + length)]), end
+
+
+def _agree(later: Record, earlier: Record, shift: int, resolution: float) -> bool:
+    """Whether two runs are the same wherever they overlap, if ``later`` starts at step ``shift``."""
+    later = later[max(-shift, 0) : len(earlier) - shift]
+    earlier = earlier[max(shift, 0) :][: len(later)]
+    input_slack = 0.05 * np.ptp(earlier.u, axis=0) + 1e-3 * np.abs(earlier.u)
+    return bool(
+        np.all(np.abs(later.y - earlier.y) <= 0.6 * resolution + 2e-7 * np.abs(earlier.y))
+        and later.u.shape == earlier.u.shape
+        and np.all(np.abs(later.u - earlier.u) <= input_slack)
     )
 
 
-def _overlaps(series: list[Array]) -> set[tuple[int, int]]:
-    """Pairs in which one series starts inside the other, and follows it until either ends."""
-    # One array, with NaN after each series. A match that reaches a NaN has run to that one's end.
-    pool, lengths = (
-        np.concatenate([np.append(s, np.nan) for s in series]),
-        np.array([len(s) for s in series]),
-    )
-    roundings = [_rounding(each) for each in series]
-    slack = np.concatenate([np.append(each, 0) for each in roundings])
-    fine = np.array([r.max() < 1e-3 * s.std() for r, s in zip(roundings, series, strict=True)])
-    owner = np.repeat(np.arange(len(series)), lengths + 1)
-    starts, order = np.searchsorted(owner, np.arange(len(series))), np.argsort(pool)
-    ranked, widest, pairs = pool[order], slack.max(), set()
-
-    for index, (start, values) in enumerate(zip(starts, series, strict=True)):
-        low = np.searchsorted(ranked, values[0] - widest)
-        high = np.searchsorted(ranked, values[0] + widest, side="right")
-        found = order[low:high][owner[order[low:high]] != index]
-        needed, changes = np.where(fine & fine[index], FINE_CHANGES, COARSE_CHANGES), 0
-        for step, value in enumerate(values):
-            ended = owner[found[np.isnan(pool[found + step])]]
-            pairs |= {(index, other) for other in ended if changes >= needed[other]}
-            allowed = np.maximum(slack[found + step], slack[start + step])
-            found = found[np.abs(pool[found + step] - value) <= allowed]
-            changes += bool(step and value != values[step - 1])
-            if not found.size:
-                break
-        pairs |= {(index, other) for other in owner[found] if changes >= needed[other]}
-    return pairs
+def _overlaps(runs: list[Record]) -> Iterator[tuple[int, int]]:
+    """Pairs (later, earlier) that overlap, at the resolution of the coarser of the two."""
+    spread = _spread(np.concatenate([run.y for run in runs]))
+    resolutions = [_resolution(run.y, spread) for run in runs]
+    for resolution in sorted(set(resolutions)):  # at most five
+        length = FINE_STRETCH if resolution < 1e-3 * spread else COARSE_STRETCH
+        first_seen: dict[int, tuple[int, int]] = {}
+        for index, run in enumerate(runs):
+            if resolutions[index] > resolution:
+                continue
+            votes: Counter[tuple[int, int]] = Counter()
+            for stretch, end in _stretches(run.y, resolution, length):
+                source, source_end = first_seen.setdefault(stretch, (index, end))
+                if source != index and resolution in (resolutions[index], resolutions[source]):
+                    votes[source, source_end - end] += 1
+            for (source, shift), _ in votes.most_common(3):
+                if _agree(run, runs[source], shift, resolution):
+                    yield index, source
 
 
-def repeated_series(training: Record, runs: list[Record]) -> dict[int, int]:
+@np.errstate(over="ignore", invalid="ignore")
+def repeated_series(training: Record | None, runs: list[Record]) -> dict[int, int]:
     """For each run that repeats or overlaps an earlier one, that one's index, or ``TRAINING``."""
-    known = output_runs(training)
-    pairs = {
-        (max(p) - len(known), min(p) - len(known)) for p in _overlaps(known + [r.y for r in runs])
-    }
-    # A run too short to recognise inside another can still be an exact copy. A constant one, as
-    # from a dead sensor, can honestly happen twice.
-    first: dict[bytes, int] = {}
-    for index, run in enumerate(runs):
-        source = first.setdefault(run.u.tobytes() + run.y.tobytes(), index)
+    known = [] if training is None else [Record(training.u, y) for y in output_runs(training)]
+    everything = known + runs
+    pairs = set(_overlaps(everything))
+    # A run too short to recognise inside another can still be an exact copy.
+    first_seen: dict[bytes, int] = {}
+    for index, run in enumerate(everything):
+        source = first_seen.setdefault(run.u.tobytes() + run.y.tobytes(), index)
         if source != index and (len(run) == 1 or np.ptp(run.y)):
             pairs.add((index, source))
     repeats: dict[int, int] = {}
-    for later, earlier in sorted(pairs):
-        if later >= 0 and later not in repeats and earlier not in repeats:
-            repeats[int(later)] = max(int(earlier), TRAINING)
+    for later, earlier in sorted((a - len(known), b - len(known)) for a, b in pairs):
+        if later >= 0:
+            repeats.setdefault(later, repeats.get(earlier, max(earlier, TRAINING)))
     return repeats
 
 
 def _repeated_blocks(labels: Array, known: int) -> dict[int, int]:
     """The rows after ``known`` that lie in a varied block of rows which has occurred before."""
-    seen: dict[bytes, int] = {}
+    first_seen: dict[bytes, int] = {}
     repeats: dict[int, int] = {}
-    size = 2 * COARSE_CHANGES
+    size = 16
     for start, block in enumerate(sliding_window_view(labels, size) if len(labels) >= size else ()):
-        source = seen.setdefault(block.tobytes(), start)
+        source = first_seen.setdefault(block.tobytes(), start)
         if source != start and start >= known and len(set(block)) > 2:
             repeats |= {start - known + i: max(source - known + i, TRAINING) for i in range(size)}
     return repeats
 
 
-def repeated_rows(training: Record, rows: Record) -> dict[int, int]:
+@np.errstate(over="ignore", invalid="ignore")
+def repeated_rows(training: Record | None, rows: Record) -> dict[int, int]:
     """The same for static regression, where a run is one row.
 
-    If the training rows have ties, then so may honest new ones, and only whole blocks count.
+    Unless the training rows show that ties are rare, new rows may honestly tie, and only whole
+    blocks count.
     """
     from scipy.spatial import KDTree
 
-    known = np.vstack([np.column_stack([training.u, y]) for y in output_runs(training)])
     new = np.column_stack([rows.u, rows.y])
-    both = zip(known.T, new.T, strict=True)
-    slack = [max(_rounding(a).max(), _rounding(b).max()) or 1.0 for a, b in both]
-    distinct, labels, counts = np.unique(known, axis=0, return_inverse=True, return_counts=True)
-    tree, labels = KDTree(distinct / slack), labels.ravel()
-    distances, nearest = tree.query(new / slack, p=np.inf, distance_upper_bound=1)
     _, first, group = np.unique(new, axis=0, return_index=True, return_inverse=True)
-    matched, twin = np.isfinite(distances), first[group.ravel()]
-    source = np.where(matched, TRAINING, twin)
+    twin = first[group.ravel()]
+    if training is None:
+        return _repeated_blocks(twin, 0)
+
+    known = np.vstack([np.column_stack([training.u, y]) for y in output_runs(training)])
+    slack = [
+        0.6 * max(_resolution(old, _spread(old)), _resolution(column, _spread(old)))
+        for old, column in zip(known.T, new.T, strict=True)
+    ]
+    distinct, labels, counts = np.unique(known, axis=0, return_inverse=True, return_counts=True)
+    tree = KDTree(distinct / slack)
+    distances, nearest = tree.query(np.nan_to_num(new / slack), p=np.inf, distance_upper_bound=1)
+    matched = np.isfinite(distances)
 
     neighbours = tree.query(distinct / slack, k=2, p=np.inf, distance_upper_bound=1)[0][:, 1]
     ties = np.mean(((counts > 1) | np.isfinite(neighbours))[labels])
     if ties == 0 or matched.mean() > max(0.5, 3 * ties):
-        return {index: int(each) for index, each in enumerate(source) if each != index}
-    return _repeated_blocks(
-        np.append(labels, np.where(matched, nearest, len(distinct) + twin)), len(known)
-    )
+        sources = np.where(matched, TRAINING, twin).tolist()
+        return {index: source for index, source in enumerate(sources) if source != index}
+    new_labels = np.where(matched, nearest, len(distinct) + twin)
+    return _repeated_blocks(np.append(labels, new_labels), len(known))

@@ -4,181 +4,195 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy.special import chdtr, chdtrc
 
 from .. import bounds
-from .._checks import Array, InputError, positive, probability, whole_number
-from ..datasets.records import Record, as_record, output_runs
-from ..predictions import is_recurrent, predict_rows
+from .._checks import InputError, positive, probability, whole_number
+from ..datasets.records import Record
+from ..predictions import is_recurrent
+from . import doubts
+from .blocks import DEPENDENCE_SHARE, Blocks
 from .certificate import Certificate
-from .copies import TRAINING, repeated_rows, repeated_series
+from .counting import Counting, Prover, countings
+from .gaussian import gaussian_risk, share_training_inputs
+from .runs import Evidence, given_records, row_evidence, series_evidence, single_runs
+from .subject import describe, legible
+from .wording import counting_matters
 
-FALSE_ALARM = 1e-3  # the chance of a warning about scatter or drift when all is well
-
-
-def _single_runs(
-    model: Any, runs: Any, labels: Sequence[str] | None
-) -> tuple[list[Record], list[str]]:
-    """One record per run, with its inputs in the model's order, and a label for each."""
-    parts = [runs] if isinstance(runs, Record | tuple) else list(runs)
-    if isinstance(runs, tuple) and all(isinstance(each, Record | tuple) for each in runs):
-        parts = list(runs)
-    if not parts:
-        raise InputError("There are no runs to certify with.")
-    records, names, wanted = [], [], model.record.input_names
-    for index, record in enumerate(map(as_record, parts)):
-        u = record.u
-        if wanted and set(wanted) <= set(record.input_names):
-            u = u[:, [record.input_names.index(name) for name in wanted]]
-        for column, y in enumerate(output_runs(record), 1):
-            records.append(Record(u, y))
-            suffix = f", run {column}" if record.y.ndim > 1 else ""
-            names.append(labels[index] + suffix if labels else f"run {len(records)}")
-    return records, names
+__all__ = ["certify", "share_training_inputs"]
 
 
-def _simulation_errors(
-    model: Any, runs: list[Record], labels: list[str], warmup: int
-) -> list[Array]:
-    means: dict[tuple, Array] = {}
-    errors = []
-    for run, label in zip(runs, labels, strict=True):
-        if len(run) <= warmup:
-            raise InputError(f"{label} has {len(run)} steps, so a warm-up of {warmup} leaves none.")
-        key = (len(run), run.u.tobytes(), run.y[:warmup].tobytes())
-        if key not in means:
-            means[key] = model.simulate(run.u, start="fresh", warmup=run.y[:warmup]).mean
-        errors.append((run.y - means[key])[warmup:])
-    return errors
+def _block_evidence(
+    model: Any, runs: list[Record], warmup: int, mixing_time: float, block: int | None, tau: float
+) -> tuple[Evidence, Blocks]:
+    if len(runs) > 1:
+        raise InputError(
+            f"A mixing time is for one long record, but there are {len(runs)} runs. Join pieces "
+            "of one record into one, and give independent runs without a mixing time."
+        )
+    # Another program warmed up once. A model starts each block afresh.
+    skipped = warmup if model is None else 0
+    record, warmup = runs[0][skipped:], warmup - skipped
+    length = warmup + math.ceil(mixing_time) if block is None else block
+    blocks = Blocks.plan(len(record), whole_number("block", length, warmup + 1), mixing_time, tau)
+    slices = blocks.slices()
+    labels = [f"steps {skipped + each.start + 1} to {skipped + each.stop}" for each in slices]
+    evidence = series_evidence(model, [record[each] for each in slices], labels, warmup)
+    return replace(evidence, same_input=None), blocks
 
 
-def _scatter_warnings(moments: bounds.Moments, y: Array) -> list[str]:
-    """Test the runs' total scatter, and the scatter of their averages, against the covariance C."""
-    block, degrees = moments.blocks[-1], y.shape[1] - 1
-    if not degrees:
-        return ["One run shows no scatter, so the covariance that G3 assumes was not checked."]
-    spread = (y - y.mean(axis=1, keepdims=True))[-block.states :] / moments.scale
-    law = block.covariance
-    at_rest = law.resolvent(0.0)
-    assert at_rest is not None
-    # The total is a weighted χ², matched here in mean and variance; the averages are an exact χ².
-    tests = {
-        "scatter": (np.sum(spread**2) / law.trace, degrees * law.trace**2 / law.trace_of_square),
-        "run-to-run offset": (np.sum(spread.sum(axis=0) ** 2) / at_rest.form[0, 0], degrees),
-    }
-    found = []
-    for name, (total, freedom) in tests.items():
-        ratio = total / degrees
-        if min(chdtr(freedom, ratio * freedom), chdtrc(freedom, ratio * freedom)) < FALSE_ALARM / 4:
-            found.append(
-                f"The runs' {name} has {ratio:.3g} times the variance of the model's covariance. "
-                "That contradicts what G3 assumes, so do not rely on it. G5 and G6 are not affected."
-            )
-    return found
-
-
-def _gaussian_risk(model: Any, y: Array, tau: float) -> tuple[bounds.Bound | None, list[str]]:
-    try:
-        moments = model.moments()
-    except InputError:  # the covariance is too large, which is no reason to lose G5 and G6
-        return None, ["G3 was left out, because the model's dense covariance is too large."]
-    return bounds.risk(moments, runs=y, tau=tau), _scatter_warnings(moments, y)
-
-
-def _drift_warnings(errors: list[Array]) -> list[str]:
-    from scipy.stats import kendalltau
-
-    sizes = [np.mean(each**2) for each in errors]
-    if len(sizes) < 8 or not np.ptp(sizes):
-        return []
-    trend = kendalltau(np.arange(len(sizes)), sizes)
-    direction = "grows" if trend.statistic > 0 else "shrinks"
-    message = (
-        f"The error {direction} with run order. If the system drifts, nothing here is promised."
+def _group_labels(counting: Counting, labels: list[str]) -> tuple[str, ...]:
+    _, firsts, sizes = np.unique(counting.groups, return_index=True, return_counts=True)
+    return tuple(
+        labels[first] + (f" and {size - 1} more with its input" if size > 1 else "")
+        for first, size in zip(counting.members[firsts], sizes, strict=True)
     )
-    return [message] if trend.pvalue < FALSE_ALARM else []
 
 
-def share_training_inputs(model: Any, runs: list[Record]) -> bool:
-    u = model.record.u
-    slack = 1e-4 * u.std(axis=0) + 1e-6 * np.abs(u)
-    return all(run.u.shape == u.shape and (np.abs(run.u - u) <= slack).all() for run in runs)
+def _measured_tolerances(
+    evidence: Evidence, counting: Counting, levels: list[float]
+) -> dict[float, float]:
+    """The quantiles of the errors, where each counted run has the same weight."""
+    sizes = evidence.sizes
+    per_run = np.zeros(len(sizes.lengths))
+    per_run[counting.members] = 1 / np.bincount(counting.groups)[counting.groups] / counting.size
+    order = np.argsort(sizes.values)
+    below = np.cumsum(np.repeat(per_run / sizes.lengths, sizes.lengths)[order])
+    ranks = np.searchsorted(below, 1 - np.array(levels) - 1e-9)
+    return dict(zip(levels, sizes.values[order][ranks].tolist(), strict=True))
 
 
 def certify(
     model: Any,
     runs: Any,
     *,
-    tolerance: float,
+    tolerance: float | None = None,
     tau: float = 0.05,
     warmup: int = 0,
     margin: float = 0.05,
     labels: Sequence[str] | None = None,
+    miss_level: float | None = None,
+    coverage: float = 0.9,
+    anytime: bool = False,
+    mixing_time: float | None = None,
+    block: int | None = None,
+    rows: bool = False,
 ) -> Certificate:
     """Bound how often a model misses on new runs, from N measured ones. Any noise will do.
 
-    Copies of the training record, or of each other, are left out and named.
+    Copies of the training record, or of each other, are named and do not add to N. Nor do repeats
+    of an input, unless all runs have the same one. Fix every argument before you look at the runs.
 
     Args:
-        model: A trained model, which has not seen the runs.
-        runs: A list of pairs (u, y) or of records, of any lengths; or one whose y is (T, runs).
-            For a static model, each row is one run.
-        tolerance: An error above this, in the data's units, is a miss. Fix it before you look.
+        model: A trained model, which has not seen the runs. For another program's predictions,
+            give None, and each run as a pair (predicted, measured).
+        runs: A list of pairs (u, y) or of records, of any lengths; one whose y is (T, runs); or
+            files or a folder. For a static model, each row is one run.
+        tolerance: An error above this, in the data's units, is a miss. With it or without, the
+            certificate lists the tolerance that it can certify at each miss level.
         tau: The probability with which each statement may fail.
         warmup: The first outputs of each run that set the simulation's state, and are not scored.
         margin: The certificate says how many runs would bring the bound this close to the rate.
         labels: A name for each entry of ``runs``.
+        miss_level: List the tolerance for this one share of misses. That is tighter.
+        coverage: The share of new runs that the band must hold whole.
+        anytime: Make statements that hold at every N at once, so that you may add runs, look
+            again, and stop when you like.
+        mixing_time: For one long record: the steps in which its dependence on the past falls by a
+            factor e. The record cannot prove this, so you must know it from elsewhere.
+        block: The steps in each block of that record. By default, the warm-up and one mixing time.
+        rows: Without a model: each row is an independent case, and not a step in time.
     """
-    tolerance, tau = positive("tolerance", tolerance), probability("tau", tau)
-    warmup, margin = whole_number("warmup", warmup, 0), probability("margin", margin)
-    if not hasattr(model, "record"):
+    tolerance = None if tolerance is None else positive("tolerance", tolerance)
+    miss_level = None if miss_level is None else probability("miss_level", miss_level)
+    tau = probability("tau", tau)
+    warmup = whole_number("warmup", warmup, 0)
+    margin = probability("margin", margin)
+    coverage = probability("coverage", coverage)
+    if model is not None and not isinstance(getattr(model, "record", None), Record):
         raise InputError(f"certify takes a pacdgp model, not a {type(model).__name__}.")
-    records, names = _single_runs(model, runs, labels)
-    if is_recurrent(model):
-        repeats = repeated_series(model.record, records)
+    by_row = rows if model is None else not is_recurrent(model)
+    if rows and not by_row:
+        raise InputError("A recurrent model's rows are steps in time, so rows does not apply.")
+    if by_row and (warmup or mixing_time is not None):
+        raise InputError("Independent rows have no state, so warmup and mixing_time do not apply.")
+    if mixing_time is None and block is not None:
+        raise InputError("block applies only with a mixing time.")
+    if mixing_time is not None and anytime:
+        raise InputError("The blocks depend on the record's length, so anytime does not apply.")
+
+    records = given_records(model, runs)
+    singles, names = single_runs(model, records, labels)
+    names = [legible(name) for name in names]
+    blocks = None
+    if by_row:
+        evidence = row_evidence(model, singles)
+    elif mixing_time is None:
+        evidence = series_evidence(model, singles, names, warmup)
     else:
-        if warmup:
-            raise InputError("A static model has no state, so warmup does not apply.")
-        if len({id(record.u) for record in records}) < len(records):
-            raise InputError("A static model takes one output per row: rows must be independent.")
-        for record in records:
-            model._input_scaling.inputs("X", record.u, ())
-        rows = Record(np.vstack([r.u for r in records]), np.concatenate([r.y for r in records]))
-        repeats = repeated_rows(model.record, rows)
-        names = [f"row {index + 1}" for index in range(len(rows))]
-    excluded = tuple(
-        f"{names[index]} repeats {'the training data' if source == TRAINING else names[source]}"
-        for index, source in sorted(repeats.items())
+        mixing_time = positive("mixing_time", mixing_time)
+        evidence, blocks = _block_evidence(model, singles, warmup, mixing_time, block, tau)
+    unit = "row" if by_row else "block" if blocks else "run"
+
+    ways = countings(len(evidence.labels), evidence.repeats, evidence.same_input)
+    prover = Prover(ways, tau * (1 - DEPENDENCE_SHARE) if blocks else tau, anytime)
+    counted, sizes = ways[0], evidence.sizes
+    rule = prover.rule(counted, sizes)
+
+    losses = miss_bound = runs_needed = None
+    miss_bounds = []
+    if tolerance is not None:
+        losses = counted.average(sizes.shares_above(tolerance))
+        miss_bounds = prover.miss_bounds(sizes, tolerance)
+        miss_bound = replace(max(miss_bounds, key=lambda bound: bound.value), tau=tau)
+        runs_needed = bounds.runs_needed(margin, tau=prover.tau, losses=losses, bound=rule)
+    curve = (
+        prover.curve(sizes) if miss_level is None else {miss_level: prover.limit(sizes, miss_level)}
     )
-    if not (kept := [index for index in range(len(names)) if index not in repeats]):
-        raise InputError(f"There is no new evidence: {'; '.join(excluded[:3])}.")
-    names, risk, warnings = [names[index] for index in kept], None, list[str]()
+    tolerances = {level: each for level, each in curve.items() if each < math.inf}
+    band = prover.limit(evidence.band_scores, 1 - coverage)
 
-    if is_recurrent(model):
-        records = [records[index] for index in kept]
-        errors = _simulation_errors(model, records, names, warmup)
-        if share_training_inputs(model, records):
-            risk, warnings = _gaussian_risk(model, np.column_stack([run.y for run in records]), tau)
-    else:
-        errors = list((rows.y[kept] - predict_rows(model, rows.u[kept]).mean)[:, None])
+    warnings = counting_matters(counted.size, ways[-1].size, miss_bounds, unit)
+    warnings += doubts.mixed_conventions(records if model is None else [*records, model.record])
+    with np.errstate(over="ignore", invalid="ignore"):
+        offsets = counted.average(evidence.errors.means())
+        warnings += doubts.drift(counted.average(sizes.means()), offsets, unit)
+    if unit == "run":
+        warnings += doubts.joined_pieces(evidence.new_runs)
+    risk = None
+    if unit == "run" and model is not None:
+        risk, risk_warnings = gaussian_risk(model, evidence.new_runs, prover.tau_at(counted.size))
+        warnings = risk_warnings + warnings
 
-    losses = np.array([np.mean(np.abs(each) > tolerance) for each in errors])
-    worst = np.array([np.abs(each).max() for each in errors])
     return Certificate(
         tolerance=tolerance,
+        tau=tau,
         warmup=warmup,
-        unit="run" if is_recurrent(model) else "row",
-        labels=tuple(names),
+        anytime=bool(anytime),
+        unit=unit,
+        labels=_group_labels(counted, evidence.labels),
         losses=losses,
-        largest_errors=worst,
-        miss_bound=bounds.distribution_free(losses, tau=tau),
-        tolerance_limit=bounds.tolerance_limit(worst, tau=tau),
+        largest_errors=counted.worst(sizes.largest()),
+        miss_bound=miss_bound,
+        miss_level=miss_level,
+        tolerances=tolerances,
+        measured_tolerances=_measured_tolerances(evidence, counted, list(tolerances)),
+        tolerance_limit=replace(prover.tolerance_limit(sizes), tau=tau),
+        coverage=coverage,
+        band=band if band < math.inf else None,
         risk=risk,
         margin=margin,
-        runs_needed=bounds.runs_needed(margin, tau=tau, mean_loss=math.fsum(losses) / len(losses)),
-        excluded=excluded,
-        warnings=(*warnings, *_drift_warnings(errors)),
+        runs_needed=runs_needed,
+        runs_given=counted.members.size + len(evidence.excluded),
+        one_input=evidence.same_input is not None
+        and counted.size > 1
+        and not evidence.same_input.any(),
+        grouped=counted.is_grouped,
+        blocks=blocks,
+        subject=describe(model, records, evidence.new_runs if unit == "run" else singles, by_row),
+        excluded=evidence.excluded,
+        warnings=tuple(warnings),
     )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import datetime
+import hashlib
 from pathlib import Path
 
 import jinja2
@@ -11,18 +12,28 @@ import jinja2
 from .. import plots
 from .._files import PathLike, check_output, checksum, write_text
 from .._version import __version__
+from ..datasets.runs import run_files
+from . import figure, wording
 from .certificate import Certificate
+from .subject import legible
+
+MOST_PRINTED_FILES = 25
 
 
 def write_report(certificate: Certificate, path: PathLike, files: list[PathLike]) -> None:
-    check_output(path, files)
+    paths = run_files(files)
+    check_output(path, paths, "report")
+    checksums = [(legible(file.name), checksum(file)) for file in paths]
+    listing = "".join(sorted(f"{digest}\n" for _, digest in checksums))
     template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
     page = jinja2.Template(template, autoescape=True).render(
-        certificate=certificate,
-        sections=certificate._sections(),
-        picture=base64.b64encode(plots.as_png(plots.certificate(certificate))).decode(),
-        checksums=[(Path(file).name, checksum(file)) for file in files],
+        found=certificate,
+        wording=wording,
+        picture=base64.b64encode(plots.as_png(figure.draw(certificate))).decode(),
+        checksums=checksums,
+        folded=len(checksums) > MOST_PRINTED_FILES,
+        checksum_of_all=hashlib.sha256(listing.encode()).hexdigest(),
         version=__version__,
         date=datetime.date.today().isoformat(),
     )
-    write_text(path, page)
+    write_text(path, page, "report")

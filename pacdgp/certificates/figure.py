@@ -1,0 +1,68 @@
+"""The evidence behind a certificate, as a figure."""
+
+from __future__ import annotations
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from .. import plots
+from .._checks import Array
+from .certificate import Certificate
+from .wording import is_one_record, percent, percent_at_most, short
+
+LARGEST_DRAWN = 1e300  # beyond this, Matplotlib's ticks overflow
+
+
+def _each_run(axes: Axes, found: Certificate, values: Array) -> None:
+    size = 5 if found.runs < 100 else 2
+    axes.plot(1 + np.arange(found.runs), values, "o", markersize=size, clip_on=False)
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+    axes.set_xlim(0.5, found.runs + 0.5)
+
+
+def _mean_and_bound(axes: Axes, rate: float, bound: float | None) -> None:
+    """The bound is on the mean, so it stands beside the single runs and not across them."""
+    if bound is not None:
+        axes.plot([0, 0], [rate, bound], color=plots.RED)
+        axes.plot(0, bound, "_", color=plots.RED, markersize=12, markeredgewidth=2, clip_on=False)
+        label = f"at most\n{percent_at_most(bound)}"
+        axes.annotate(label, (0.2, bound), color=plots.RED, va="bottom", fontsize=10)
+    axes.plot(0, rate, "D", color=plots.GREEN, clip_on=False)
+    axes.set(xlim=(-0.3, 1.3), xticks=[0.5], xticklabels=[f"mean\n{percent(rate)}"])
+    axes.tick_params(length=0, labelleft=False)
+    axes.grid(False, axis="x")
+    axes.spines["left"].set_visible(False)
+
+
+@plots.styled
+def draw(found: Certificate) -> Figure:
+    """Each counted run's share of misses and its largest error, in the order given."""
+    has_losses = found.losses is not None
+    layout = "LM;E." if has_losses else "E."  # losses, their mean, and the largest errors
+    height = 4.4 if has_losses else 2.6
+    figure, panels = plt.subplot_mosaic(layout, width_ratios=[6, 1], figsize=(6.6, height))
+    if found.losses is not None:
+        top = panels["L"]
+        panels["M"].sharey(top)
+        _each_run(top, found, found.losses)
+        bound = None if is_one_record(found) else found.miss_rate_bound
+        _mean_and_bound(panels["M"], float(found.losses.mean()), bound)
+        top.set(ylabel="share of misses", ylim=(0, 1.2 * max(found.losses.max(), bound or 0.01)))
+        top.set_yticks([tick for tick in top.get_yticks() if tick <= min(top.get_ylim()[1], 1)])
+        top.yaxis.set_major_formatter(PercentFormatter(1))
+
+    bottom = panels["E"]
+    _each_run(bottom, found, np.minimum(found.largest_errors, LARGEST_DRAWN))
+    lines = [("worst of all", found.tolerance_limit.value, plots.RED, "--")]
+    if found.tolerance is not None:
+        lines.append(("tolerance", found.tolerance, plots.GREEN, ":"))
+    for label, value, colour, dashes in lines:
+        bottom.axhline(min(value, LARGEST_DRAWN), color=colour, linestyle=dashes, label=label)
+    unit = f" ({plots.text(short(found.subject.unit, 12))})" if found.subject.unit else ""
+    counted = "input" if found.grouped else found.unit
+    bottom.set(xlabel=f"{counted}, in order", ylabel=f"largest error{unit}", ylim=(0, None))
+    bottom.legend(ncols=2, loc="lower right", bbox_to_anchor=(1, 0.97), borderaxespad=0)
+    return figure

@@ -1,0 +1,309 @@
+"""What a certificate promises, and the ways in which runs could fool it."""
+
+import itertools
+import json
+
+import numpy as np
+import pytest
+from scipy import stats
+from stand_ins import Echo, autoregression, noisy_runs
+
+from pacdgp import InputError, bounds, certify
+from pacdgp.certificates import doubts
+from pacdgp.certificates.blocks import Blocks
+from pacdgp.certificates.counting import MISS_LEVELS, Prover, Steps, countings
+from pacdgp.datasets import Record, simulated_tanks
+
+
+def words(found):
+    return " ".join(repr(found).split())
+
+
+def assert_holds(failures, tau):
+    """The rate is not significantly above τ, and it is significantly below 1.5τ."""
+    count, trials = sum(failures), len(failures)
+    assert stats.binom.sf(count - 1, trials, tau) > 0.001
+    assert stats.binom.cdf(count, trials, 1.5 * tau) < 0.001
+
+
+def test_runs_get_the_product_bound_and_rows_clopper_pearson(random):
+    runs = noisy_runs(random, 30)
+    losses = [np.mean(np.abs(y - u)[5:] > 1.5) for u, y in runs]
+    for anytime, bound in [(False, bounds.product_bound), (True, bounds.anytime)]:
+        found = certify(Echo(), runs, tolerance=1.5, warmup=5, anytime=anytime)
+        assert found.miss_rate_bound == pytest.approx(bound(losses).value, rel=1e-12)
+        assert found.runs_needed == bounds.runs_needed(0.05, losses=losses, bound=bound)
+        assert ("So was the number of runs" in words(found)) is not anytime
+    u, y = np.hstack(runs)
+    misses = np.sum(np.abs(y - u) > 1.5)
+    found = certify(None, (u, y), tolerance=1.5, rows=True)
+    assert found.miss_rate_bound == pytest.approx(stats.beta.ppf(0.95, misses + 1, 600 - misses))
+
+
+def test_losses_that_only_happen_to_be_0_or_1_get_no_binomial_limit(random):
+    runs = [(u, y + 9 * (i < 5)) for i, (u, y) in enumerate(noisy_runs(random, 20, sd=0.1))]
+    found = certify(None, runs, tolerance=1)
+    assert set(found.losses) == {0, 1} and found.miss_bound.name == "Product bound"
+
+
+def test_identical_failures_of_runs_still_count(random):
+    programme = random.normal(size=20)
+    y = programme[:, None] + 0.1 * random.normal(size=(20, 100))
+    y[:, random.permutation(100)[:25]] = np.linspace(9, 5, 20).round(2)[:, None]
+    found = certify(Echo(), (programme, y), tolerance=1)
+    assert (found.runs, len(found.excluded), found.runs_given) == (76, 24, 100)
+    assert found.miss_rate_bound == bounds.product_bound(np.arange(100) < 25).value
+    assert min(found.tolerances) == 0.1 and found.tolerances[0.3] > 1
+    assert "25% if all count" in found.warnings[0]
+
+
+def test_padding_with_a_good_run_gains_nothing(random):
+    runs = noisy_runs(random, 12)
+    best = min(runs, key=lambda run: np.abs(run[1] - run[0]).max())
+    honest, padded = (certify(Echo(), each, tolerance=1) for each in (runs, runs + [best] * 100))
+    assert padded.miss_rate_bound >= honest.miss_rate_bound
+    assert all(padded.tolerances[level] >= each for level, each in honest.tolerances.items())
+    assert padded.tolerance_limit.details["share"] == honest.tolerance_limit.details["share"]
+    assert padded.band is None
+
+
+def test_the_worst_error_counts_even_in_a_run_that_is_set_aside(random):
+    model = Echo()
+    found = certify(model, [*noisy_runs(random, 9, sd=0.01), model.record], tolerance=1)
+    assert found.tolerance_limit.value == np.abs(model.record.y - model.record.u[:, 0]).max()
+    assert found.tolerance_limit.n == 9
+
+
+def test_a_few_inputs_with_many_repeats_are_a_few_runs(random):
+    records = [
+        (u, u[:, None] + sd * random.normal(size=(60, 100)))
+        for u, sd in zip(random.normal(size=(2, 60)), (0.5, 1), strict=True)
+    ]
+    found = certify(Echo(), records, tolerance=1)
+    means = [np.mean(np.abs(y - u[:, None]) > 1) for u, y in records]
+    assert found.runs == 2 and found.too_few_runs and "2 independent inputs" in found.statement
+    assert found.miss_rate_bound == pytest.approx(bounds.product_bound(means).value)
+    alone = certify(Echo(), records[0], tolerance=1)
+    assert alone.runs == 100 and "under this input" in alone.statement
+
+
+def test_a_programme_that_was_stopped_early_is_the_same_input(random):
+    u = random.normal(size=40)
+    runs = [(u[:steps], random.normal(size=steps)) for steps in range(20, 40)]
+    assert certify(Echo(), runs).one_input
+    assert certify(Echo(), runs + noisy_runs(random, 2)).runs == 3
+
+
+def test_a_common_input_that_the_model_misses_keeps_its_weight(random):
+    idle = [(np.zeros(20), 5 + random.normal(size=20)) for _ in range(30)]
+    found = certify(Echo(), idle + noisy_runs(random, 70, sd=0.1), tolerance=1)
+    assert found.runs == 71 and found.miss_rate_bound > 0.3
+
+
+def test_the_bound_holds_over_new_programmes_that_are_each_repeated(random):
+    def fails():
+        bad = np.repeat(random.random(3) < 0.4, 4)
+        prover = Prover(countings(12, {}, np.repeat([0, 4, 8], 4)), 0.25, anytime=False)
+        found = prover.miss_bounds(Steps.one_per_run(1.0 * bad), 0.5)
+        return max(bound.value for bound in found) < 0.4, found[-1].value < 0.4
+
+    grouped, as_given = zip(*(fails() for _ in range(600)), strict=True)
+    assert_holds(grouped, 0.25)
+    assert np.mean(as_given) >= np.mean(grouped) > 0
+
+
+@pytest.mark.parametrize("anytime", [False, True])
+def test_a_certified_tolerance_is_the_smallest_that_the_bound_allows(random, anytime):
+    runs = noisy_runs(random, 40)
+    errors = np.abs([y - u for u, y in runs])
+    bound = bounds.anytime if anytime else bounds.product_bound
+    curve = certify(None, runs, anytime=anytime)
+    assert list(curve.tolerances) == [0.15, 0.2, 0.3, 0.4, 0.5] and curve.miss_rate_bound is None
+    single = certify(None, runs, miss_level=0.2, anytime=anytime)
+    for found, tau in [(curve, 0.05 / (12 if anytime else 5)), (single, 0.05)]:
+        for level, tolerance in found.tolerances.items():
+            assert bound((errors > tolerance).mean(axis=1), tau=tau).value <= level
+            assert bound((errors >= tolerance).mean(axis=1), tau=tau).value > level
+            measured = found.measured_tolerances[level]
+            assert np.mean(errors > measured) <= level < np.mean(errors >= measured)
+    assert single.tolerances[0.2] < curve.tolerances[0.2]
+
+
+def test_many_runs_get_nearly_the_same_tolerance_from_the_faster_search(random):
+    runs = noisy_runs(random, 600, steps=4)
+    tolerance = certify(None, runs, miss_level=0.1).tolerances[0.1]
+    losses = [np.mean(np.abs(y - u) > tolerance) for u, y in runs]
+    assert 0.099 < bounds.product_bound(losses).value <= 0.1
+
+
+@pytest.mark.parametrize(("steps", "trials"), [(1, 600), (3, 200)])
+def test_the_whole_curve_holds_at_once(random, steps, trials):
+    """Errors are uniform, so a share 1 − ε of them exceeds ε. A run's steps are all alike."""
+    prover = Prover(countings(15, {}, None), 0.25, anytime=False)
+
+    def fails():
+        errors = np.repeat(random.random(15), steps)
+        curve = prover.curve(Steps(errors, np.full(15, steps), single_by_design=steps == 1))
+        return any(1 - tolerance > level for level, tolerance in curve.items())
+
+    assert_holds([fails() for _ in range(trials)], 0.25)
+
+
+def test_one_level_spends_nearly_all_of_tau(random):
+    prover = Prover(countings(200, {}, None), 0.25, anytime=False)
+    failures = [prover.limit(Steps.one_per_run(random.random(200)), 0.1) < 0.9 for _ in range(1000)]
+    assert_holds(failures, 0.25)
+    assert np.mean(failures) > 0.15
+
+
+@pytest.mark.parametrize("count", [28, 29, 50, 200])
+def test_the_band_is_the_order_statistic_of_the_binomial_rule(random, count):
+    runs = noisy_runs(random, count, steps=6)
+    scores = sorted(np.max((np.abs(y - u) / (1 + np.abs(u)))[2:]) for u, y in runs)
+    rank = int(stats.binom.ppf(0.95, count, 0.9)) + 1
+    found = certify(Echo(), runs, warmup=2, miss_level=0.5)
+    assert found.band == (pytest.approx(scores[rank - 1]) if count >= 29 else None)
+    assert ("standard deviations" in words(found)) is (count >= 29)
+
+
+def test_the_worst_error_survives_a_look_after_every_run(random):
+    """A uniform error's largest value so far is the true share of runs that stay below it."""
+    provers = [Prover(countings(n, {}, None), 0.25, anytime=True) for n in range(1, 201)]
+    shares = [
+        prover.tolerance_limit(Steps.one_per_run(np.zeros(n))).details["share"]
+        for n, prover in enumerate(provers, 1)
+    ]
+    worst = np.maximum.accumulate(random.random((4000, 200)), axis=1)
+    assert_holds((worst < shares).any(axis=1), 0.25)
+
+
+def test_it_says_which_statements_hold_together(random):
+    found = certify(Echo(), noisy_runs(random, 30), tolerance=2)
+    assert len(found.promises) == 4 and found.joint_confidence == pytest.approx(0.8)
+    assert "All 4 hold together with at least 80%" in words(found)
+    assert "set tau to 0.0125" in words(found)
+
+
+def test_too_few_runs_certify_no_tolerance(random):
+    found = certify(Echo(), noisy_runs(random, 5))
+    assert found.tolerances == {} and "no tolerance can be certified" in found.statement
+    assert set(certify(Echo(), noisy_runs(random, 20)).tolerances) == set(MISS_LEVELS[-3:])
+
+
+def test_one_record_promises_nothing(random):
+    found = certify(Echo(), noisy_runs(random, 1, steps=5000), tolerance=2)
+    assert found.too_few_runs and found.promises == () and "promises nothing" in found.statement
+    assert "confidence" not in words(found) and "--mixing-time" in words(found)
+
+
+@pytest.mark.parametrize(
+    ("steps", "mixing_time", "count"), [(500, 10, 7), (5000, 10, 49), (500, 50, 2), (10, 1e9, 1)]
+)
+def test_blocks_lie_as_close_as_the_mixing_time_allows(steps, mixing_time, count):
+    def dependence(gap):
+        return ((steps + gap) // (10 + gap) - 1) * np.exp(-gap / mixing_time)
+
+    blocks = Blocks.plan(steps, 10, mixing_time, 0.05)
+    assert blocks.gap == next(gap for gap in itertools.count() if dependence(gap) <= 0.005)
+    assert len(blocks.slices()) == count and blocks.slices()[-1].stop <= steps
+
+
+def test_each_block_is_simulated_afresh_and_pays_for_its_dependence(random):
+    class Holds(Echo):
+        def simulate(self, u, *, start, warmup):
+            return super().simulate(np.full_like(u, warmup[-1]), start=start, warmup=warmup)
+
+    u, y = random.normal(size=(2, 2000))
+    found = certify(Holds(), (u, y), tolerance=2, warmup=3, mixing_time=5)
+    losses = [np.mean(np.abs(y[each][3:] - y[each][2]) > 2) for each in found.blocks.slices()]
+    assert found.blocks.length == 8 and "stated mixing time of 5" in found.statement
+    assert found.miss_rate_bound == pytest.approx(bounds.product_bound(losses, tau=0.045).value)
+
+
+def test_blocks_hold_on_a_record_whose_steps_do_not_pass_for_rows(random):
+    u, limit = random.normal(size=800), stats.norm.isf(0.15)  # so 30% of the steps miss
+
+    def fails(**options):
+        y = u + autoregression(random, 800, 0.9)
+        found = certify(None, (u, y), tolerance=limit, tau=0.15, miss_level=1e-9, **options)
+        return found.miss_rate_bound < 0.3
+
+    assert_holds([fails(mixing_time=10, block=1) for _ in range(120)], 0.15)
+    assert np.mean([fails(rows=True) for _ in range(80)]) > 1.5 * 0.15
+
+
+def test_dependence_that_shows_is_reported(random):
+    u = random.normal(size=4000)
+    record = (u, u + autoregression(random, 4000, 0.98))
+    assert "steps in time" in certify(None, record, rows=True).warnings[-1]
+    assert "mixing time is too short" in certify(None, record, mixing_time=1).warnings[-1]
+
+
+@pytest.mark.parametrize("pieces", [8, 20])
+def test_consecutive_pieces_of_one_record_are_noticed(random, pieces):
+    record = simulated_tanks(steps=60 * pieces, seed=1)
+    runs = [
+        (run.y + random.normal(size=60), run.y)
+        for run in (record[start : start + 60] for start in range(0, len(record), 60))
+    ]
+    assert "Pieces of one record" in certify(None, runs, tolerance=1).warnings[-1]
+
+
+def test_honest_runs_seldom_raise_an_alarm(random):
+    def alarms(spread):
+        y = spread * random.normal(size=(20, 1)) + random.normal(size=(20, 3))
+        sizes, offsets = random.random((2, 20))
+        return doubts.joined_pieces([Record(each, each) for each in y]) + doubts.drift(
+            sizes, offsets, "run"
+        )
+
+    assert sum(bool(alarms(spread)) for spread in [0, 10] * 250) <= 5
+
+
+def test_an_offset_that_drifts_through_zero_is_reported(random):
+    offsets = np.linspace(-1, 1, 20)
+    runs = [(u, y + each) for each, (u, y) in zip(offsets, noisy_runs(random, 20), strict=True)]
+    assert "rises with run order" in certify(Echo(), runs).warnings[0]
+
+
+def test_another_unit_is_reported(random):
+    runs = [Record(u, y, output_unit="mm") for u, y in noisy_runs(random, 9)]
+    assert "several units (cm, mm)" in certify(Echo(), runs).warnings[0]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("wild", [1e200, -1.7e308])
+def test_a_wild_value_is_one_miss(random, wild, tmp_path):
+    runs = noisy_runs(random, 30, sd=0.1)
+    runs[3][1][7] = wild
+    found = certify(Echo(), runs, tolerance=1)
+    content = json.loads(json.dumps(found.as_dict(), allow_nan=False))
+    assert (content["runs"], content["tolerance_limit"]) == (30, abs(wild))
+    assert found.miss_rate == pytest.approx(1 / 600)
+    found.report(tmp_path / "report.html")
+
+
+def test_a_simulation_that_breaks_down_misses(random):
+    class Broken(Echo):
+        def simulate(self, u, **options):
+            return super().simulate(u * np.nan, **options)
+
+    assert certify(Broken(), noisy_runs(random, 9), tolerance=1).miss_rate == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"mixing_time": 5}, "one long record"),
+        ({"mixing_time": 5, "anytime": True}, "anytime does not apply"),
+        ({"mixing_time": 0}, "mixing_time must"),
+        ({"block": 5}, "only with a mixing time"),
+        ({"rows": True}, "steps in time"),
+        ({"coverage": 90}, "coverage must"),
+        ({"miss_level": 5}, "miss_level must"),
+        ({"labels": ["a"]}, "1 labels for 2"),
+    ],
+)
+def test_options_that_do_not_fit(random, options, message):
+    with pytest.raises(InputError, match=message):
+        certify(Echo(), noisy_runs(random, 2), **options)

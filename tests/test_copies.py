@@ -1,0 +1,68 @@
+"""Telling copies from honest runs that look alike."""
+
+import numpy as np
+import pytest
+from stand_ins import Echo, noisy_runs
+
+from pacdgp import InputError, certify
+from pacdgp.certificates.copies import TRAINING, repeated_rows, repeated_series
+from pacdgp.datasets import Record, simulated_tanks
+
+
+def saved(run, style):
+    write = np.vectorize(lambda value: float(style % value))
+    return Record(write(run.u), write(run.y))
+
+
+@pytest.mark.parametrize("style", ["%.17g", "%.6g", "%.6f", "%.3f", "%.1f"])
+@pytest.mark.parametrize("seed", range(5))
+def test_a_copy_is_found_however_it_was_cut_and_saved(style, seed):
+    training, other = (simulated_tanks(steps=120, seed=seed + each) for each in (0, 10))
+    runs = [other[:80], saved(training[30:90], style), saved(other[40:], style), other[10:60]]
+    assert repeated_series(training, runs) == {1: TRAINING, 2: 0, 3: 0}
+
+
+def test_a_run_that_holds_an_earlier_one_is_found():
+    record = simulated_tanks(steps=90)
+    assert repeated_series(None, [record[40:46], record, record[:30]]) == {1: 0, 2: 0}
+
+
+def test_a_coarse_output_that_matches_under_other_inputs_is_no_copy(random):
+    y = np.cumsum(random.choice([-0.2, -0.1, 0.1, 0.3], 60)).round(1)
+    u = random.normal(size=(60, 1))
+    first = Record(u[:40], y[:40])
+    assert repeated_series(None, [first, Record(u[20:], y[20:])]) == {1: 0}
+    assert repeated_series(None, [first, Record(u[:40], y[20:])]) == {}
+
+
+def test_many_coarse_runs_of_a_quiet_system_all_count(random):
+    u = np.repeat(random.normal(size=(8, 1500)), 5, axis=0)
+    y = np.zeros_like(u)
+    for step in range(1, 40):
+        y[step] = 0.7 * y[step - 1] + 0.4 * u[step - 1] + 0.02 * random.normal(size=1500)
+    runs = [Record(u[:, [i]], y[:, i].round(1)) for i in range(1500)]
+    assert repeated_series(None, [*runs, runs[1400][5:]]) == {1500: 1400}
+
+
+def test_coarse_runs_of_one_programme_all_count():
+    record = simulated_tanks(300, steps=60)
+    assert repeated_series(None, [Record(record.u, y.round(1)) for y in record.y.T]) == {}
+
+
+def test_a_scrap_shorter_than_the_warmup_is_named_and_no_error(random):
+    model = Echo()
+    found = certify(model, [model.record[3:8], *noisy_runs(random, 6)], warmup=10)
+    assert found.runs == 6 and found.excluded == ("run 1 repeats the training data",)
+    with pytest.raises(InputError, match="no new evidence"):
+        certify(model, model.record)
+
+
+def test_honest_ties_among_rows_are_kept(random):
+    training, new = (
+        Record(random.integers(0, 5, (n, 1)) * 1.0, random.integers(0, 5, n) * 1.0)
+        for n in (99, 500)
+    )
+    assert repeated_rows(training, new) == repeated_rows(None, new) == {}
+    padded = Record(np.vstack([new.u, training.u[:30]]), np.append(new.y, training.y[:30]))
+    assert set(range(500, 530)) <= set(repeated_rows(training, padded)) <= set(range(497, 530))
+    assert certify(None, [new, new], rows=True).runs == 500
