@@ -63,7 +63,7 @@ def test_the_bound_on_the_mean_is_not_drawn_across_the_runs(random):
 
 
 def test_predictions_are_certified_without_a_model(cli, random):
-    runs = noisy_runs(random, 30)
+    runs = noisy_runs(random, 61)
     write_runs(runs)
     line = "certify --predicted guess runs --tolerance 2 --warmup 3 --signal Flow --unit l/s"
     found = cli(f"{line} --json --report r.html").json

@@ -164,6 +164,7 @@ def test_the_band_is_the_order_statistic_of_the_binomial_rule(random, count):
     found = certify(Echo(), runs, warmup=2, miss_level=0.5)
     assert found.band == (pytest.approx(scores[rank - 1]) if count >= 29 else None)
     assert ("standard deviations" in words(found)) is (count >= 29)
+    assert ("needs 29 runs" in words(found)) is (count < 29)
 
 
 def test_the_worst_error_survives_a_look_after_every_run(random):
@@ -191,7 +192,11 @@ def test_too_few_runs_certify_no_tolerance(random):
 
 
 def test_one_record_promises_nothing(random):
-    found = certify(Echo(), noisy_runs(random, 1, steps=5000), tolerance=2)
+    errors = np.arange(1, 101) / 10
+    u = random.normal(size=100)
+    assert "at most 9.5 cm in 95% of the steps" in certify(Echo(), (0 * u, errors)).statement
+    found = certify(Echo(), (u, u + errors), tolerance=2.05)
+    assert "in 80% of the steps" in found.statement
     assert found.too_few_runs and found.promises == () and "promises nothing" in found.statement
     assert "confidence" not in words(found) and "--mixing-time" in words(found)
 
@@ -300,6 +305,7 @@ def test_a_simulation_that_breaks_down_misses(random):
         ({"block": 5}, "only with a mixing time"),
         ({"rows": True}, "steps in time"),
         ({"coverage": 90}, "coverage must"),
+        ({"coverage": 1}, "coverage must"),
         ({"miss_level": 5}, "miss_level must"),
         ({"labels": ["a"]}, "1 labels for 2"),
     ],

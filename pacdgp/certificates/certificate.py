@@ -36,14 +36,15 @@ class Certificate:
         measured_tolerances: For the same levels, the tolerance that the runs themselves kept.
         tolerance_limit: G6 on the largest errors.
         band: A share ``coverage`` of new runs stays within this many of the model's standard
-            deviations, at every step. Without a model it is in the data's units. It is None if
-            there are too few runs.
+            deviations, at every step. Without a model it is in the data's units. It is None with
+            fewer than ``runs_for_band`` runs.
         risk: G3, if the runs share the training inputs. Otherwise None.
         runs_needed: The N that would bring the bound within ``margin`` of the measured miss rate.
         runs_given: The number of runs before any repeats were set aside.
         one_input: Whether all runs have the same input. The promises then cover no other.
         grouped: Whether runs with the same input were averaged, so that ``runs`` counts inputs.
         blocks: How one record was cut, if a mixing time was stated.
+        record_errors: If there is just one run, measured minus predicted at each scored step.
         subject: The names of the signal, its unit, the model and its training data.
         excluded: The runs that do not add to N, and why.
         warnings: Signs that an assumption fails.
@@ -64,6 +65,7 @@ class Certificate:
     tolerance_limit: Bound
     coverage: float
     band: float | None
+    runs_for_band: int
     risk: Bound | None
     margin: float
     runs_needed: int | None
@@ -71,6 +73,7 @@ class Certificate:
     one_input: bool
     grouped: bool
     blocks: Blocks | None
+    record_errors: Array | None
     subject: Subject
     excluded: tuple[str, ...]
     warnings: tuple[str, ...]

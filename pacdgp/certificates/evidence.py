@@ -112,6 +112,8 @@ def certify(
     warmup = whole_number("warmup", warmup, 0)
     margin = probability("margin", margin)
     coverage = probability("coverage", coverage)
+    if coverage == 1:
+        raise InputError("coverage must be below 1: no number of runs vouches for all others.")
     if model is not None and not isinstance(getattr(model, "record", None), Record):
         raise InputError(f"certify takes a pacdgp model, not a {type(model).__name__}.")
     by_row = rows if model is None else not is_recurrent(model)
@@ -141,6 +143,7 @@ def certify(
     prover = Prover(ways, tau * (1 - DEPENDENCE_SHARE) if blocks else tau, anytime)
     counted, sizes = ways[0], evidence.sizes
     rule = prover.rule(counted, sizes)
+    is_one_record = unit == "run" and counted.size == 1
 
     losses = miss_bound = runs_needed = None
     miss_bounds = []
@@ -183,6 +186,7 @@ def certify(
         tolerance_limit=replace(prover.tolerance_limit(sizes), tau=tau),
         coverage=coverage,
         band=band if band < math.inf else None,
+        runs_for_band=bounds.runs_needed(1 - coverage, tau=prover.tau, losses=[0], bound=rule),
         risk=risk,
         margin=margin,
         runs_needed=runs_needed,
@@ -192,6 +196,7 @@ def certify(
         and not evidence.same_input.any(),
         grouped=counted.is_grouped,
         blocks=blocks,
+        record_errors=evidence.errors.of_runs(counted.members) if is_one_record else None,
         subject=describe(model, records, evidence.new_runs if unit == "run" else singles, by_row),
         excluded=evidence.excluded,
         warnings=tuple(warnings),

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from .. import plots
 from .._checks import Array
 from .certificate import Certificate
-from .wording import is_one_record, percent, percent_at_most, short
+from .wording import percent, percent_at_most
 
 LARGEST_DRAWN = 1e300  # beyond this, Matplotlib's ticks overflow
 
@@ -23,13 +23,12 @@ def _each_run(axes: Axes, found: Certificate, values: Array) -> None:
     axes.set_xlim(0.5, found.runs + 0.5)
 
 
-def _mean_and_bound(axes: Axes, rate: float, bound: float | None) -> None:
+def _mean_and_bound(axes: Axes, rate: float, bound: float) -> None:
     """The bound is on the mean, so it stands beside the single runs and not across them."""
-    if bound is not None:
-        axes.plot([0, 0], [rate, bound], color=plots.RED)
-        axes.plot(0, bound, "_", color=plots.RED, markersize=12, markeredgewidth=2, clip_on=False)
-        label = f"at most\n{percent_at_most(bound)}"
-        axes.annotate(label, (0.2, bound), color=plots.RED, va="bottom", fontsize=10)
+    axes.plot([0, 0], [rate, bound], color=plots.RED)
+    axes.plot(0, bound, "_", color=plots.RED, markersize=12, markeredgewidth=2, clip_on=False)
+    label = f"at most\n{percent_at_most(bound)}"
+    axes.annotate(label, (0.2, bound), color=plots.RED, va="center", fontsize=10)
     axes.plot(0, rate, "D", color=plots.GREEN, clip_on=False)
     axes.set(xlim=(-0.3, 1.3), xticks=[0.5], xticklabels=[f"mean\n{percent(rate)}"])
     axes.tick_params(length=0, labelleft=False)
@@ -37,20 +36,38 @@ def _mean_and_bound(axes: Axes, rate: float, bound: float | None) -> None:
     axes.spines["left"].set_visible(False)
 
 
+def _unit(found: Certificate) -> str:
+    return f" ({plots.text(found.subject.unit)})" if found.subject.unit else ""
+
+
+def _one_record(found: Certificate, errors: Array) -> Figure:
+    figure, axes = plt.subplots(figsize=(6.6, 2.8))
+    steps = found.warmup + 1 + np.arange(len(errors))
+    axes.plot(steps, np.clip(errors, -LARGEST_DRAWN, LARGEST_DRAWN), linewidth=0.8)
+    if found.tolerance is not None:
+        edges = [-found.tolerance, found.tolerance]
+        axes.hlines(edges, steps[0], steps[-1], plots.GREEN, "dotted", label="tolerance", zorder=3)
+        axes.legend(loc="lower right", bbox_to_anchor=(1, 0.97), borderaxespad=0)
+    axes.set(xlabel="step", ylabel=f"measured − predicted{_unit(found)}")
+    return figure
+
+
 @plots.styled
 def draw(found: Certificate) -> Figure:
-    """Each counted run's share of misses and its largest error, in the order given."""
+    """Each counted run's share of misses and its largest error, in order. Or one record's errors."""
+    if found.record_errors is not None:
+        return _one_record(found, found.record_errors)
     has_losses = found.losses is not None
     layout = "LM;E." if has_losses else "E."  # losses, their mean, and the largest errors
     height = 4.4 if has_losses else 2.6
     figure, panels = plt.subplot_mosaic(layout, width_ratios=[6, 1], figsize=(6.6, height))
-    if found.losses is not None:
+    if found.losses is not None and found.miss_bound:
         top = panels["L"]
         panels["M"].sharey(top)
         _each_run(top, found, found.losses)
-        bound = None if is_one_record(found) else found.miss_rate_bound
+        bound = found.miss_bound.value
         _mean_and_bound(panels["M"], float(found.losses.mean()), bound)
-        top.set(ylabel="share of misses", ylim=(0, 1.2 * max(found.losses.max(), bound or 0.01)))
+        top.set(ylabel="share of misses", ylim=(0, 1.2 * max(found.losses.max(), bound, 0.001)))
         top.set_yticks([tick for tick in top.get_yticks() if tick <= min(top.get_ylim()[1], 1)])
         top.yaxis.set_major_formatter(PercentFormatter(1))
 
@@ -61,8 +78,7 @@ def draw(found: Certificate) -> Figure:
         lines.append(("tolerance", found.tolerance, plots.GREEN, ":"))
     for label, value, colour, dashes in lines:
         bottom.axhline(min(value, LARGEST_DRAWN), color=colour, linestyle=dashes, label=label)
-    unit = f" ({plots.text(short(found.subject.unit, 12))})" if found.subject.unit else ""
     counted = "input" if found.grouped else found.unit
-    bottom.set(xlabel=f"{counted}, in order", ylabel=f"largest error{unit}", ylim=(0, None))
+    bottom.set(xlabel=f"{counted}, in order", ylabel=f"largest error{_unit(found)}", ylim=(0, None))
     bottom.legend(ncols=2, loc="lower right", bbox_to_anchor=(1, 0.97), borderaxespad=0)
     return figure

@@ -17,7 +17,8 @@ from . import figure, wording
 from .certificate import Certificate
 from .subject import legible
 
-MOST_PRINTED_FILES = 25
+MOST_PRINTED_LINES = 60  # of file names. A longer list is folded, and one checksum stands for it.
+LETTERS_PER_LINE = 40
 
 
 def write_report(certificate: Certificate, path: PathLike, files: list[PathLike]) -> None:
@@ -31,7 +32,7 @@ def write_report(certificate: Certificate, path: PathLike, files: list[PathLike]
         wording=wording,
         picture=base64.b64encode(plots.as_png(figure.draw(certificate))).decode(),
         checksums=checksums,
-        folded=len(checksums) > MOST_PRINTED_FILES,
+        folded=sum(1 + len(name) // LETTERS_PER_LINE for name, _ in checksums) > MOST_PRINTED_LINES,
         checksum_of_all=hashlib.sha256(listing.encode()).hexdigest(),
         version=__version__,
         date=datetime.date.today().isoformat(),

@@ -6,13 +6,16 @@ import textwrap
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context, Decimal
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
+
+from .._checks import Array
 from ..bounds import Bound
 
 if TYPE_CHECKING:
     from .certificate import Certificate
 
 HEADLINE_LEVEL = 0.05  # without a tolerance, the statement quotes the first level from here up
-MOST_NAMED_REPEATS = 6
+MOST_NAMED_REPEATS = 5
 METHODS = {
     "Product bound": "the product bound for independent losses between 0 and 1",
     "Anytime bound": "a mixture of bets, which holds at every number of runs",
@@ -96,27 +99,30 @@ def _evidence(found: Certificate) -> str:
     return _counted(found.runs, f"independent {found.unit}")
 
 
-def _what_one_record_shows(found: Certificate) -> str:
-    shown = f"was off by at most {_amount(found, found.tolerance_limit.value)}"
+def _what_one_record_shows(found: Certificate, errors: Array) -> str:
+    usual = np.quantile(np.abs(errors), 0.95, method="inverted_cdf")
+    shown = f"was off by at most {_amount(found, usual)} in 95% of the steps"
     if found.tolerance is not None and found.miss_rate is not None:
         tolerance = _amount(found, found.tolerance, None)
         shown = f"missed by more than {tolerance} in {percent(found.miss_rate)} of the steps"
     return (
-        f"In this one record, {_prediction(found)} {shown}{_after_warmup(found)}. That promises "
-        "nothing about other runs or later steps, because the steps of a record are not independent."
+        f"In this one record, {_prediction(found)} {shown}{_after_warmup(found)}. Its largest error "
+        f"was {_amount(found, np.abs(errors).max())}. That promises nothing about other runs or later "
+        "steps, because the steps of a record are not independent."
     )
 
 
 def is_one_record(found: Certificate) -> bool:
-    return found.unit == "run" and found.runs == 1
+    return found.record_errors is not None
 
 
 def statement(found: Certificate) -> str:
-    if is_one_record(found):
-        return _what_one_record_shows(found)
+    if found.record_errors is not None:
+        return _what_one_record_shows(found, found.record_errors)
     if (claim := _main_claim(found)) is None:
         return f"From {_evidence(found)}, no tolerance can be certified: that is too few."
-    return f"With {_confidence(found.tau)} confidence, from {_evidence(found)}: {claim}."
+    caveat = " Read the warnings before you rely on this." if found.warnings else ""
+    return f"With {_confidence(found.tau)} confidence, from {_evidence(found)}: {claim}.{caveat}"
 
 
 def _sentence(claim: str) -> str:
@@ -247,13 +253,9 @@ def cautions(found: Certificate) -> list[str]:
     return list(found.warnings)
 
 
-def short(name: str, most: int = 60) -> str:
-    return name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-most // 2 :]}"
-
-
 def not_counted(found: Certificate) -> list[str]:
     named = found.excluded[:MOST_NAMED_REPEATS]
-    lines = [" repeats ".join(map(short, each.split(" repeats "))) + "." for each in named]
+    lines = [f"{each}." for each in named]
     if more := len(found.excluded) - len(named):
         lines.append(f"And {more:,} more.")
     if found.grouped:
@@ -278,8 +280,8 @@ def advice(found: Certificate) -> list[str]:
         )
     if found.band is None:
         lines.append(
-            f"A band that holds {percent(found.coverage, ROUND_FLOOR)} of {_new(found)} needs more "
-            f"{units}, or a lower coverage."
+            f"A band that holds {percent(found.coverage, ROUND_FLOOR)} of {_new(found)} needs "
+            f"{found.runs_for_band:,} {units}, or a lower coverage."
         )
     if lines and not found.anytime and not found.blocks:
         lines.append(
@@ -298,8 +300,8 @@ def about(found: Certificate) -> dict[str, str]:
     origin = "another program's predictions" if subject.predicted else subject.design
     rows = {
         "Signal": f"{subject.signal or 'The output'}, {unit}",
-        "Model": f"{short(subject.model)}: {origin}" if subject.model else origin,
-        "Trained on": short(subject.training, 90),
+        "Model": f"{subject.model}: {origin}" if subject.model else origin,
+        "Trained on": subject.training,
         "Tested on": f"{evidence} of {subject.steps}" if subject.steps else evidence,
         "Inputs seen": subject.inputs,
         "Conditions": subject.conditions,
