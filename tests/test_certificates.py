@@ -271,9 +271,13 @@ def test_an_offset_that_drifts_through_zero_is_reported(random):
     assert "rises with run order" in certify(Echo(), runs).warnings[0]
 
 
-def test_another_unit_is_reported(random):
-    runs = [Record(u, y, output_unit="mm") for u, y in noisy_runs(random, 9)]
-    assert "several units (cm, mm)" in certify(Echo(), runs).warnings[0]
+def test_another_unit_or_sample_time_is_reported(random):
+    runs = [
+        Record(u, y, output_unit="mm", sample_time=step)
+        for step, (u, y) in enumerate(noisy_runs(random, 3), 1)
+    ]
+    unit, sample_time = certify(Echo(), runs).warnings
+    assert "several units (cm, mm)" in unit and "from 1 to 3" in sample_time
 
 
 @pytest.mark.filterwarnings("error")

@@ -22,6 +22,17 @@ def test_a_copy_is_found_however_it_was_cut_and_saved(style, seed):
     assert repeated_series(training, runs) == {1: TRAINING, 2: 0, 3: 0}
 
 
+def test_six_digits_are_fewer_decimals_above_a_power_of_ten(random):
+    run = Record(random.normal(size=(50, 1)), 100 + np.linspace(-5, 5, 50) + random.normal(size=50))
+    assert repeated_series(run, [saved(run, "%.6g")]) == {0: TRAINING}
+
+
+def test_blocks_are_not_cut_from_a_record_that_holds_the_training_data():
+    record = simulated_tanks(steps=900)
+    with pytest.raises(InputError, match="overlaps the training data"):
+        certify(Echo(record[:300]), record, mixing_time=2)
+
+
 def test_a_run_that_holds_an_earlier_one_is_found():
     record = simulated_tanks(steps=90)
     assert repeated_series(None, [record[40:46], record, record[:30]]) == {1: 0, 2: 0}
@@ -31,6 +42,8 @@ def test_a_coarse_output_that_matches_under_other_inputs_is_no_copy(random):
     y = np.cumsum(random.choice([-0.2, -0.1, 0.1, 0.3], 60)).round(1)
     u = random.normal(size=(60, 1))
     first = Record(u[:40], y[:40])
+    fine = Record(first.u, first.y + 0.01 * random.normal(size=40))
+    assert repeated_series(fine, [Record(u[:20], fine.y[20:])]) == {0: TRAINING}
     assert repeated_series(None, [first, Record(u[20:], y[20:])]) == {1: 0}
     assert repeated_series(None, [first, Record(u[:40], y[20:])]) == {}
 

@@ -11,7 +11,7 @@ from .._checks import Array
 from .._files import PathLike
 from ..bounds import Bound, anytime
 from ..bounds.result import plain
-from . import wording
+from . import remarks, wording
 from .blocks import Blocks
 from .subject import Subject, legible
 
@@ -123,7 +123,7 @@ class Certificate:
     @property
     def assumptions(self) -> tuple[str, ...]:
         """What the promises take for granted."""
-        return tuple(wording.assumptions(self))
+        return tuple(remarks.assumptions(self))
 
     def described(
         self,
@@ -145,7 +145,7 @@ class Certificate:
         return replace(self, subject=subject)
 
     def __repr__(self) -> str:
-        return wording.as_text(self)
+        return remarks.as_text(self)
 
     def as_dict(self) -> dict[str, object]:
         """Plain values that JSON can hold."""

@@ -47,15 +47,17 @@ def _stretches(y: Array, resolution: float, length: int) -> Iterator[tuple[int, 
         yield hash(packed[8 * start : 8 * (start + length)]), end
 
 
-def _agree(later: Record, earlier: Record, shift: int, resolution: float) -> bool:
+def _agree(later: Record, earlier: Record, shift: int, resolution: float, coarse: bool) -> bool:
     """Whether two runs are the same wherever they overlap, if ``later`` starts at step ``shift``."""
     later = later[max(-shift, 0) : len(earlier) - shift]
     earlier = earlier[max(shift, 0) :][: len(later)]
-    input_slack = 0.05 * np.ptp(earlier.u, axis=0) + 1e-3 * np.abs(earlier.u)
-    return bool(
-        np.all(np.abs(later.y - earlier.y) <= 0.6 * resolution + 2e-7 * np.abs(earlier.y))
-        and later.u.shape == earlier.u.shape
-        and np.all(np.abs(later.u - earlier.u) <= input_slack)
+    six_digits = 5e-6 * np.abs(earlier.y)
+    if not np.all(np.abs(later.y - earlier.y) <= 0.6 * resolution + six_digits):
+        return False
+    # A coarse gauge reads the same under other inputs, now and then.
+    slack = 0.05 * np.ptp(earlier.u, axis=0) + 1e-3 * np.abs(earlier.u)
+    return not coarse or (
+        later.u.shape == earlier.u.shape and bool(np.all(np.abs(later.u - earlier.u) <= slack))
     )
 
 
@@ -64,7 +66,8 @@ def _overlaps(runs: list[Record]) -> Iterator[tuple[int, int]]:
     spread = _spread(np.concatenate([run.y for run in runs]))
     resolutions = [_resolution(run.y, spread) for run in runs]
     for resolution in sorted(set(resolutions)):  # at most five
-        length = FINE_STRETCH if resolution < 1e-3 * spread else COARSE_STRETCH
+        coarse = resolution >= 1e-3 * spread
+        length = COARSE_STRETCH if coarse else FINE_STRETCH
         first_seen: dict[int, tuple[int, int]] = {}
         for index, run in enumerate(runs):
             if resolutions[index] > resolution:
@@ -75,7 +78,7 @@ def _overlaps(runs: list[Record]) -> Iterator[tuple[int, int]]:
                 if source != index and resolution in (resolutions[index], resolutions[source]):
                     votes[source, source_end - end] += 1
             for (source, shift), _ in votes.most_common(3):
-                if _agree(run, runs[source], shift, resolution):
+                if _agree(run, runs[source], shift, resolution, coarse):
                     yield index, source
 
 

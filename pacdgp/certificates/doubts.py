@@ -69,14 +69,11 @@ def joined_pieces(runs: list[Record]) -> list[str]:
 
 def mixed_conventions(records: list[Record]) -> list[str]:
     """Whether the runs and the training record differ in their unit or their sample time."""
-    stated = {
-        "The output is stated in several units": {record.output_unit for record in records},
-        "There are several sample times": {
-            f"{record.sample_time:.2g}" for record in records if record.sample_time
-        },
-    }
-    return [
-        f"{what} ({', '.join(sorted(values - {''}))}), and nothing was converted."
-        for what, values in stated.items()
-        if len(values - {""}) > 1
-    ]
+    units = sorted({record.output_unit for record in records} - {""})
+    times = sorted(record.sample_time for record in records if record.sample_time)
+    found = []
+    if len(units) > 1:
+        found.append(f"The output is stated in several units ({', '.join(units)}).")
+    if times and times[-1] > 1.05 * times[0]:
+        found.append(f"The sample times range from {times[0]:g} to {times[-1]:g}.")
+    return [f"{each} Nothing was converted." for each in found]

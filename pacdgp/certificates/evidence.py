@@ -1,31 +1,173 @@
-"""From a model and measured runs to a certificate."""
+"""From what the user gave to single runs, and to the errors of their predictions."""
 
 from __future__ import annotations
 
 import math
+import os
+import sys
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from .. import bounds
-from .._checks import InputError, positive, probability, whole_number
-from ..datasets.records import Record
-from ..predictions import is_recurrent
-from . import doubts
-from .blocks import DEPENDENCE_SHARE, Blocks
-from .certificate import Certificate
-from .counting import Counting, Prover, countings
-from .gaussian import gaussian_risk, share_training_inputs
-from .runs import Evidence, given_records, row_evidence, series_evidence, single_runs
-from .subject import describe, legible
-from .wording import counting_matters
+from .. import datasets
+from .._checks import Array, InputError, whole_number
+from ..datasets.records import Record, as_record, output_runs
+from ..predictions import is_recurrent, predict_rows
+from .blocks import Blocks
+from .copies import TRAINING, repeated_rows, repeated_series
+from .counting import Steps, input_groups
 
-__all__ = ["certify", "share_training_inputs"]
+LARGEST = sys.float_info.max
 
 
-def _block_evidence(
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """The runs, copies included, and how they were predicted.
+
+    Attributes:
+        errors: Measured minus predicted.
+        deviations: The predicted standard deviation at each of those steps, or 1 without a model.
+        repeats: For each run that repeats another, that one's index or ``TRAINING``.
+        excluded: The same in words.
+        new_runs: The other runs. Rows have none.
+        same_input: ``input_groups`` of the new runs, where it means something.
+    """
+
+    labels: list[str]
+    errors: Steps
+    deviations: Array
+    repeats: dict[int, int]
+    excluded: tuple[str, ...]
+    new_runs: list[Record] = field(default_factory=list)
+    same_input: Array | None = None
+
+    @property
+    def sizes(self) -> Steps:
+        return replace(self.errors, values=np.abs(self.errors.values))
+
+    @property
+    def band_scores(self) -> Steps:
+        """For each run, the fewest standard deviations that hold all of it."""
+        with np.errstate(all="ignore"):
+            ratios = np.nan_to_num(self.sizes.values / self.deviations, nan=LARGEST)
+        return Steps.one_per_run(replace(self.errors, values=ratios).largest())
+
+
+def _describe_repeats(repeats: dict[int, int], labels: list[str]) -> tuple[str, ...]:
+    described = tuple(
+        f"{labels[index]} repeats {'the training data' if source == TRAINING else labels[source]}"
+        for index, source in sorted(repeats.items())
+    )
+    if len(repeats) == len(labels):
+        raise InputError(f"There is no new evidence: {'; '.join(described[:3])}.")
+    return described
+
+
+def _errors(measured: Array, predicted: Array) -> Array:
+    """A simulation that broke down has missed, and NaN would compare as a hit."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        return np.nan_to_num(measured - predicted, nan=LARGEST)
+
+
+def given_records(model: Any, runs: Any) -> list[Record]:
+    """The records in a list, a record, a pair, a file or a folder."""
+    is_pair = isinstance(runs, tuple) and not all(isinstance(each, Record | tuple) for each in runs)
+    parts = [runs] if is_pair or isinstance(runs, Record | str | os.PathLike) else list(runs)
+    if not parts:
+        raise InputError("There are no runs to certify with.")
+    if not all(isinstance(each, str | os.PathLike) for each in parts):
+        return [as_record(each, "predicted" if model is None else "u") for each in parts]
+    if model is None:
+        raise InputError(
+            "Read predictions with pacdgp.datasets.read_runs(paths, predicted=COLUMN)."
+        )
+    return datasets.read_runs(parts, model.record, time=None if is_recurrent(model) else "none")
+
+
+def single_runs(
+    model: Any, records: list[Record], labels: Sequence[str] | None
+) -> tuple[list[Record], list[str]]:
+    """One record per run, with its inputs in the model's order, and a label for each."""
+    if labels is not None and len(labels) not in (0, len(records)):
+        raise InputError(f"There are {len(labels)} labels for {len(records)} records.")
+    sources = [record.source for record in records]
+    if labels is None or not len(labels):
+        labels = sources if all(sources) and len(set(sources)) == len(sources) else []
+    wanted = () if model is None else model.record.input_names
+    runs, names = [], []
+    for index, record in enumerate(records):
+        u = record.u
+        if model is None and u.shape[1] != 1:
+            raise InputError("Without a model, a run is a pair of columns: (predicted, measured).")
+        if wanted and set(wanted) <= set(record.input_names):
+            u = u[:, [record.input_names.index(name) for name in wanted]]
+        for column, y in enumerate(output_runs(record), 1):
+            runs.append(Record(u, y))
+            suffix = f", run {column}" if record.y.ndim > 1 else ""
+            names.append(f"{labels[index]}{suffix}" if len(labels) else f"run {len(runs)}")
+    return runs, names
+
+
+def _simulations(model: Any, runs: list[Record], warmup: int) -> tuple[Array, Array]:
+    """The mean and the standard deviation of each run's scored steps, laid end to end."""
+    if model is None:
+        means = np.concatenate([run.u[warmup:, 0] for run in runs])
+        return means, np.ones(len(means))
+    done, simulations = {}, []
+    for run in runs:
+        key = (len(run), run.u.tobytes(), run.y[:warmup].tobytes())
+        if key not in done:
+            done[key] = model.simulate(run.u, start="fresh", warmup=run.y[:warmup])
+        simulations.append(done[key])
+    means = np.concatenate([each.mean[warmup:] for each in simulations])
+    return means, np.sqrt(np.concatenate([each.variance[warmup:] for each in simulations]))
+
+
+def series_evidence(model: Any, runs: list[Record], labels: list[str], warmup: int) -> Evidence:
+    repeats = repeated_series(None if model is None else model.record, runs)
+    excluded = _describe_repeats(repeats, labels)
+    if short := [index for index, run in enumerate(runs) if len(run) <= warmup]:
+        if new := [index for index in short if index not in repeats]:
+            raise InputError(
+                f"{labels[new[0]]} has {len(runs[new[0]])} steps, so a warm-up of {warmup} leaves none."
+            )
+        # Copied scraps with nothing to score are named, and then play no part.
+        rest = np.delete(np.arange(len(runs)), short)
+        found = series_evidence(model, [runs[i] for i in rest], [labels[i] for i in rest], warmup)
+        return replace(found, excluded=excluded)
+    means, deviations = _simulations(model, runs, warmup)
+    errors = _errors(np.concatenate([run.y[warmup:] for run in runs]), means)
+    lengths = np.array([len(run) - warmup for run in runs])
+    new_runs = [run for index, run in enumerate(runs) if index not in repeats]
+    # Equal predictions betray equal inputs, unless they are just one constant.
+    telling = any(np.ptp(run.u) for run in runs) if model is None else runs[0].u.size
+    same_input = input_groups([run.u for run in new_runs]) if telling else None
+    return Evidence(
+        labels, Steps(errors, lengths), deviations, repeats, excluded, new_runs, same_input
+    )
+
+
+def row_evidence(model: Any, runs: list[Record]) -> Evidence:
+    if len({id(run.u) for run in runs}) < len(runs):
+        raise InputError("Give one output per row: rows must be independent.")
+    if model is None:
+        means = np.concatenate([run.u[:, 0] for run in runs])
+        deviations = np.ones(len(means))
+    else:
+        predictions = [predict_rows(model, run.u) for run in runs]
+        means = np.concatenate([each.mean for each in predictions])
+        deviations = np.sqrt(np.concatenate([each.variance for each in predictions]))
+    rows = Record(np.vstack([run.u for run in runs]), np.concatenate([run.y for run in runs]))
+    labels = [f"row {index + 1}" for index in range(len(rows))]
+    repeats = repeated_rows(None if model is None else model.record, rows)
+    excluded = _describe_repeats(repeats, labels)
+    errors = Steps.one_per_run(_errors(rows.y, means))
+    return Evidence(labels, errors, deviations, repeats, excluded)
+
+
+def block_evidence(
     model: Any, runs: list[Record], warmup: int, mixing_time: float, block: int | None, tau: float
 ) -> tuple[Evidence, Blocks]:
     if len(runs) > 1:
@@ -33,6 +175,8 @@ def _block_evidence(
             f"A mixing time is for one long record, but there are {len(runs)} runs. Join pieces "
             "of one record into one, and give independent runs without a mixing time."
         )
+    if model is not None and repeated_series(model.record, runs):
+        raise InputError("The record overlaps the training data. Give only a part that is new.")
     # Another program warmed up once. A model starts each block afresh.
     skipped = warmup if model is None else 0
     record, warmup = runs[0][skipped:], warmup - skipped
@@ -44,160 +188,7 @@ def _block_evidence(
     return replace(evidence, same_input=None), blocks
 
 
-def _group_labels(counting: Counting, labels: list[str]) -> tuple[str, ...]:
-    _, firsts, sizes = np.unique(counting.groups, return_index=True, return_counts=True)
-    return tuple(
-        labels[first] + (f" and {size - 1} more with its input" if size > 1 else "")
-        for first, size in zip(counting.members[firsts], sizes, strict=True)
-    )
-
-
-def _measured_tolerances(
-    evidence: Evidence, counting: Counting, levels: list[float]
-) -> dict[float, float]:
-    """The quantiles of the errors, where each counted run has the same weight."""
-    sizes = evidence.sizes
-    per_run = np.zeros(len(sizes.lengths))
-    per_run[counting.members] = 1 / np.bincount(counting.groups)[counting.groups] / counting.size
-    order = np.argsort(sizes.values)
-    below = np.cumsum(np.repeat(per_run / sizes.lengths, sizes.lengths)[order])
-    ranks = np.searchsorted(below, 1 - np.array(levels) - 1e-9)
-    return dict(zip(levels, sizes.values[order][ranks].tolist(), strict=True))
-
-
-def certify(
-    model: Any,
-    runs: Any,
-    *,
-    tolerance: float | None = None,
-    tau: float = 0.05,
-    warmup: int = 0,
-    margin: float = 0.05,
-    labels: Sequence[str] | None = None,
-    miss_level: float | None = None,
-    coverage: float = 0.9,
-    anytime: bool = False,
-    mixing_time: float | None = None,
-    block: int | None = None,
-    rows: bool = False,
-) -> Certificate:
-    """Bound how often a model misses on new runs, from N measured ones. Any noise will do.
-
-    Copies of the training record, or of each other, are named and do not add to N. Nor do repeats
-    of an input, unless all runs have the same one. Fix every argument before you look at the runs.
-
-    Args:
-        model: A trained model, which has not seen the runs. For another program's predictions,
-            give None, and each run as a pair (predicted, measured).
-        runs: A list of pairs (u, y) or of records, of any lengths; one whose y is (T, runs); or
-            files or a folder. For a static model, each row is one run.
-        tolerance: An error above this, in the data's units, is a miss. With it or without, the
-            certificate lists the tolerance that it can certify at each miss level.
-        tau: The probability with which each statement may fail.
-        warmup: The first outputs of each run that set the simulation's state, and are not scored.
-        margin: The certificate says how many runs would bring the bound this close to the rate.
-        labels: A name for each entry of ``runs``.
-        miss_level: List the tolerance for this one share of misses. That is tighter.
-        coverage: The share of new runs that the band must hold whole.
-        anytime: Make statements that hold at every N at once, so that you may add runs, look
-            again, and stop when you like.
-        mixing_time: For one long record: the steps in which its dependence on the past falls by a
-            factor e. The record cannot prove this, so you must know it from elsewhere.
-        block: The steps in each block of that record. By default, the warm-up and one mixing time.
-        rows: Without a model: each row is an independent case, and not a step in time.
-    """
-    tolerance = None if tolerance is None else positive("tolerance", tolerance)
-    miss_level = None if miss_level is None else probability("miss_level", miss_level)
-    tau = probability("tau", tau)
-    warmup = whole_number("warmup", warmup, 0)
-    margin = probability("margin", margin)
-    coverage = probability("coverage", coverage)
-    if coverage == 1:
-        raise InputError("coverage must be below 1: no number of runs vouches for all others.")
-    if model is not None and not isinstance(getattr(model, "record", None), Record):
-        raise InputError(f"certify takes a pacdgp model, not a {type(model).__name__}.")
-    by_row = rows if model is None else not is_recurrent(model)
-    if rows and not by_row:
-        raise InputError("A recurrent model's rows are steps in time, so rows does not apply.")
-    if by_row and (warmup or mixing_time is not None):
-        raise InputError("Independent rows have no state, so warmup and mixing_time do not apply.")
-    if mixing_time is None and block is not None:
-        raise InputError("block applies only with a mixing time.")
-    if mixing_time is not None and anytime:
-        raise InputError("The blocks depend on the record's length, so anytime does not apply.")
-
-    records = given_records(model, runs)
-    singles, names = single_runs(model, records, labels)
-    names = [legible(name) for name in names]
-    blocks = None
-    if by_row:
-        evidence = row_evidence(model, singles)
-    elif mixing_time is None:
-        evidence = series_evidence(model, singles, names, warmup)
-    else:
-        mixing_time = positive("mixing_time", mixing_time)
-        evidence, blocks = _block_evidence(model, singles, warmup, mixing_time, block, tau)
-    unit = "row" if by_row else "block" if blocks else "run"
-
-    ways = countings(len(evidence.labels), evidence.repeats, evidence.same_input)
-    prover = Prover(ways, tau * (1 - DEPENDENCE_SHARE) if blocks else tau, anytime)
-    counted, sizes = ways[0], evidence.sizes
-    rule = prover.rule(counted, sizes)
-    is_one_record = unit == "run" and counted.size == 1
-
-    losses = miss_bound = runs_needed = None
-    miss_bounds = []
-    if tolerance is not None:
-        losses = counted.average(sizes.shares_above(tolerance))
-        miss_bounds = prover.miss_bounds(sizes, tolerance)
-        miss_bound = replace(max(miss_bounds, key=lambda bound: bound.value), tau=tau)
-        runs_needed = bounds.runs_needed(margin, tau=prover.tau, losses=losses, bound=rule)
-    curve = (
-        prover.curve(sizes) if miss_level is None else {miss_level: prover.limit(sizes, miss_level)}
-    )
-    tolerances = {level: each for level, each in curve.items() if each < math.inf}
-    band = prover.limit(evidence.band_scores, 1 - coverage)
-
-    warnings = counting_matters(counted.size, ways[-1].size, miss_bounds, unit)
-    warnings += doubts.mixed_conventions(records if model is None else [*records, model.record])
-    with np.errstate(over="ignore", invalid="ignore"):
-        offsets = counted.average(evidence.errors.means())
-        warnings += doubts.drift(counted.average(sizes.means()), offsets, unit)
-    if unit == "run":
-        warnings += doubts.joined_pieces(evidence.new_runs)
-    risk = None
-    if unit == "run" and model is not None:
-        risk, risk_warnings = gaussian_risk(model, evidence.new_runs, prover.tau_at(counted.size))
-        warnings = risk_warnings + warnings
-
-    return Certificate(
-        tolerance=tolerance,
-        tau=tau,
-        warmup=warmup,
-        anytime=bool(anytime),
-        unit=unit,
-        labels=_group_labels(counted, evidence.labels),
-        losses=losses,
-        largest_errors=counted.worst(sizes.largest()),
-        miss_bound=miss_bound,
-        miss_level=miss_level,
-        tolerances=tolerances,
-        measured_tolerances=_measured_tolerances(evidence, counted, list(tolerances)),
-        tolerance_limit=replace(prover.tolerance_limit(sizes), tau=tau),
-        coverage=coverage,
-        band=band if band < math.inf else None,
-        runs_for_band=bounds.runs_needed(1 - coverage, tau=prover.tau, losses=[0], bound=rule),
-        risk=risk,
-        margin=margin,
-        runs_needed=runs_needed,
-        runs_given=counted.members.size + len(evidence.excluded),
-        one_input=evidence.same_input is not None
-        and counted.size > 1
-        and not evidence.same_input.any(),
-        grouped=counted.is_grouped,
-        blocks=blocks,
-        record_errors=evidence.errors.of_runs(counted.members) if is_one_record else None,
-        subject=describe(model, records, evidence.new_runs if unit == "run" else singles, by_row),
-        excluded=evidence.excluded,
-        warnings=tuple(warnings),
-    )
+def share_training_inputs(model: Any, runs: list[Record]) -> bool:
+    u = model.record.u
+    slack = 1e-4 * u.std(axis=0) + 1e-6 * np.abs(u)
+    return all(run.u.shape == u.shape and (np.abs(run.u - u) <= slack).all() for run in runs)

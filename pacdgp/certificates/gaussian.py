@@ -11,6 +11,7 @@ from .. import bounds
 from .._checks import Array, InputError
 from ..datasets.records import Record
 from .doubts import FALSE_ALARM
+from .evidence import share_training_inputs
 
 
 def _scatter_warnings(moments: bounds.Moments, y: Array) -> list[str]:
@@ -39,12 +40,6 @@ def _scatter_warnings(moments: bounds.Moments, y: Array) -> list[str]:
                 "The other statements are not affected."
             )
     return found
-
-
-def share_training_inputs(model: Any, runs: list[Record]) -> bool:
-    u = model.record.u
-    slack = 1e-4 * u.std(axis=0) + 1e-6 * np.abs(u)
-    return all(run.u.shape == u.shape and (np.abs(run.u - u) <= slack).all() for run in runs)
 
 
 def gaussian_risk(

@@ -13,7 +13,7 @@ from .. import plots
 from .._files import PathLike, check_output, checksum, write_text
 from .._version import __version__
 from ..datasets.runs import run_files
-from . import figure, wording
+from . import figure, remarks, wording
 from .certificate import Certificate
 from .subject import legible
 
@@ -30,6 +30,7 @@ def write_report(certificate: Certificate, path: PathLike, files: list[PathLike]
     page = jinja2.Template(template, autoescape=True).render(
         found=certificate,
         wording=wording,
+        remarks=remarks,
         picture=base64.b64encode(plots.as_png(figure.draw(certificate))).decode(),
         checksums=checksums,
         folded=sum(1 + len(name) // LETTERS_PER_LINE for name, _ in checksums) > MOST_PRINTED_LINES,
