@@ -102,14 +102,14 @@ def test_a_common_input_that_the_model_misses_keeps_its_weight(random):
 
 def test_the_bound_holds_over_new_programmes_that_are_each_repeated(random):
     def fails():
-        bad = np.repeat(random.random(3) < 0.4, 4)
-        prover = Prover(countings(12, {}, np.repeat([0, 4, 8], 4)), 0.25, anytime=False)
+        bad = np.repeat(random.random(3) < 0.4, 20)
+        prover = Prover(countings(60, {}, np.repeat([0, 20, 40], 20)), 0.25, anytime=False)
         found = prover.miss_bounds(Steps.one_per_run(1.0 * bad), 0.5)
         return max(bound.value for bound in found) < 0.4, found[-1].value < 0.4
 
     grouped, as_given = zip(*(fails() for _ in range(600)), strict=True)
     assert_holds(grouped, 0.25)
-    assert np.mean(as_given) >= np.mean(grouped) > 0
+    assert np.mean(as_given) > 2 * 0.25
 
 
 @pytest.mark.parametrize("anytime", [False, True])
