@@ -18,6 +18,8 @@ from ._checks import Array, InputError
 from ._files import PathLike, replacing
 
 if TYPE_CHECKING:
+    from matplotlib.typing import ColorType
+
     from .bounds import Bound, Moments
     from .certificates import Certificate
     from .datasets import Dataset
@@ -26,7 +28,10 @@ if TYPE_CHECKING:
 # Okabe and Ito's palette, which stays distinct under colour blindness.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 BLUE, RED, GREEN = COLOURS[:3]
+DATA, MODEL = "#000000", BLUE  # what was measured, and what a model makes of it
 DASHES = ("-", "--", "-.", ":")
+# Journals refuse Type 3 fonts, and want to edit the labels.
+EDITABLE_FONTS: dict[Any, Any] = {"pdf.fonttype": 42, "svg.fonttype": "none"}
 STYLE: dict[Any, Any] = {
     "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.top": False,
@@ -76,7 +81,7 @@ def as_png(figure: Figure) -> bytes:
 def save(figure: Figure, path: PathLike) -> None:
     if (form := Path(path).suffix[1:].lower() or "png") not in ("png", "pdf", "svg", "jpg", "jpeg"):
         raise InputError(f"Cannot draw a .{form} file. Use .png, .pdf, .svg or .jpg.")
-    with replacing(path) as partial:
+    with replacing(path) as partial, plt.rc_context(EDITABLE_FONTS):
         figure.savefig(partial, format=form, dpi=150)
     plt.close(figure)
 
@@ -88,10 +93,20 @@ def band(axes: Any, x: Any, mean: Array, variance: Array, colour: str, label: st
     axes.plot(x, mean, color=colour, linewidth=1.3, label=label and f"{label} ± 2 SD")
 
 
+def mark_infinite(axes: Any, x: Any, values: Any, colour: ColorType = "0.35") -> None:
+    """Draw a dotted line, headed ∞, wherever a curve ends because it is infinite from there on."""
+    x, infinite = np.asarray(x), np.isposinf(values)
+    for step in np.flatnonzero(infinite[1:] != infinite[:-1]):
+        edge = x[step] if infinite[step] else x[step + 1]
+        axes.axvline(edge, color=colour, linestyle=":", linewidth=1.2)
+        top = axes.get_xaxis_transform()
+        axes.text(edge, 1, "∞", color=colour, size=14, ha="center", va="bottom", transform=top)
+
+
 @styled
 def dataset(data: Dataset) -> Figure:
     figure, (top, bottom) = plt.subplots(2, sharex=True, figsize=(6.6, 4))
-    for record, start, colour in ((data.train, 0, BLUE), (data.test, len(data.train), RED)):
+    for record, start, colour in ((data.train, 0, DATA), (data.test, len(data.train), "0.55")):
         steps = start + np.arange(len(record))
         top.plot(steps, record.u, color=colour, linewidth=1)
         bottom.plot(steps, record.y, color=colour, linewidth=1)
@@ -117,12 +132,12 @@ def simulation(
         figsize=(6.6, 1 + 1.1 * sum(heights)),
     )
     top, bottom, steps = axes[0, 0], axes[-1, 0], np.arange(len(result.mean))
-    band(top, steps, result.mean, result.variance, BLUE, "model")
+    band(top, steps, result.mean, result.variance, MODEL, "model")
     if y is not None:
         y = y.reshape(len(y), -1)
-        top.plot(steps, y, color="black", linewidth=0.8)[0].set_label("data")
-        band(bottom, steps, 0 * steps, result.variance, BLUE)
-        bottom.plot(steps, y - result.mean[:, None], color="black", linewidth=0.8)
+        top.plot(steps, y, color=DATA, linewidth=0.8)[0].set_label("data")
+        band(bottom, steps, 0 * steps, result.variance, MODEL)
+        bottom.plot(steps, y - result.mean[:, None], color=DATA, linewidth=0.8)
         bottom.set(ylabel="residual")
     for each in axes[:, 0] if result.warmup else ():
         each.axvspan(0, result.warmup, color="0.85", label="warm-up")
@@ -140,9 +155,9 @@ def layers(result: Simulation, y: Array) -> Figure:
     for index, moments in enumerate(
         zip(result.hidden_mean.T, result.hidden_variance.T, strict=True)
     ):
-        band(hidden, steps, *moments, COLOURS[index % len(COLOURS)], f"layer {index + 1}")
-    output.plot(steps, y.reshape(len(y), -1)[:, 0], color=BLUE, linewidth=1.2, label="data")
-    band(output, steps, result.mean, result.variance, "black", "simulation")
+        band(hidden, steps, *moments, COLOURS[1 + index % 4], f"layer {index + 1}")
+    output.plot(steps, y.reshape(len(y), -1)[:, 0], color=DATA, linewidth=0.8, label="data")
+    band(output, steps, result.mean, result.variance, MODEL, "simulation")
     hidden.set(ylabel="hidden states")
     output.set(xlabel="step", ylabel="output")
     for axes in (hidden, output)[not result.hidden_mean.size :]:
@@ -161,7 +176,7 @@ def quasi_real_runs(moments: Moments, n: int, seed: int = 0) -> Figure:
     for runs in stream_runs(moments, n, seed):
         low, high = np.minimum(low, runs.min(axis=1)), np.maximum(high, runs.max(axis=1))
     axes.fill_between(steps, low, high, color=COLOURS[5], linewidth=0, label=f"range of {n:,} runs")
-    axes.plot(steps, runs[:, :20], color=BLUE, linewidth=0.5)[0].set_label("single runs")
+    axes.plot(steps, runs[:, :20], color=MODEL, linewidth=0.5)[0].set_label("single runs")
     axes.plot(steps, mean, color="white", linewidth=0.9)
     axes.set(xlabel="state", ylabel="standardised output")
     legend_above(figure)
@@ -175,7 +190,9 @@ def curves(x: Any, lines: Mapping[str, Any], *, log: str = "xy", **labels: Any) 
     for index, (name, values) in enumerate(lines.items()):
         values = np.broadcast_to(getattr(values, "value", values), np.shape(x))
         shown = np.isfinite(values) & ((values > 0) | ("y" not in log))
-        axes.plot(x, np.where(shown, values, np.nan), DASHES[index % len(DASHES)], label=name)
+        dashes = DASHES[index % len(DASHES)]
+        (line,) = axes.plot(x, np.where(shown, values, np.nan), dashes, label=name)
+        mark_infinite(axes, x, values, line.get_color())
     scales = {f"{axis}scale": "log" for axis in log}
     axes.set(**{"xlabel": "runs $N$", "ylabel": "nats per run", **scales, **labels})
     if len(lines) > 1:
