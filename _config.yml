@@ -2,7 +2,7 @@ title: PAC-Bayesian Bounds for Deep Gaussian Processes
 author: the pacdgp developers
 copyright: "2026"
 only_build_toc_files: true
-exclude_patterns: [.venv, _build, "**.ipynb_checkpoints"]
+exclude_patterns: [.venv*, _build, "**.ipynb_checkpoints"]
 
 # `pacdgp book` runs the notebooks through papermill before Jupyter Book sees them.
 execute:
@@ -11,30 +11,46 @@ execute:
 parse:
   myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
 
-bibtex_bibfiles: [book/references.bib]
-
 html:
   home_page_in_navbar: true
   use_multitoc_numbering: true
 
-launch_buttons:
-  binderhub_url: ""
+latex:
+  use_jupyterbook_latex: false
 
 sphinx:
   recursive_update: true
-  extra_extensions:
-    - sphinx.ext.autodoc
-    - sphinx.ext.napoleon
-    - sphinx_proof
-    - sphinx-mathjax-offline
   config:
+    # In place of Jupyter Book's own list, whose Thebe fails on every page.
+    extensions:
+      - myst_nb
+      - jupyter_book
+      - sphinx_book_theme
+      - sphinx_comments
+      - sphinx_copybutton
+      - sphinx_design
+      - sphinx_external_toc
+      - sphinx_proof
+      - sphinx-mathjax-offline
+      - sphinx.ext.autodoc
+      - sphinx.ext.napoleon
+      - pacdgp.site.extension
     autodoc_member_order: bysource
+    autodoc_mock_imports: [tensorflow, tensorflow_probability, gpflow]
     autodoc_typehints: none
-    bibtex_reference_style: author_year
+    copybutton_exclude: .linenos, .gp, .go  # prompts and printed lines
     html_static_path: [book/static]
     html_css_files: [book.css]
+    html_js_files: [book.js]
     html_theme_options:
       logo:
         text: pacdgp
+      # Anything here brings a second top bar, whose hidden menu buttons disable the visible ones.
+      navbar_persistent: []
+    # A formula is as large as the text around it, whichever font the reader's system has.
+    mathjax3_config:
+      chtml: {matchFontHeight: false, scale: 1.13}
     napoleon_use_ivar: true
+    nb_code_prompt_show: Show the code
+    nb_code_prompt_hide: Hide the code
     nb_merge_streams: true

@@ -124,16 +124,6 @@ def test_every_parameter_is_listed_and_documented(cli):
     assert all(name in listing and f"`{name}`" in manual for name in declared)
 
 
-@pytest.mark.parametrize("path", CHAPTERS.values(), ids=CHAPTERS)
-def test_each_chapter_has_its_parts(path):
-    cells = json.loads(path.read_text(encoding="utf-8"))["cells"]
-    tags = [tag for cell in cells for tag in cell["metadata"].get("tags", ())]
-    text = "".join(line for cell in cells for line in cell["source"])
-    assert tags.count("parameters") == 1 and 2 <= tags.count("solution") <= 3
-    assert all(part in text for part in ("**You will", "**You need", "## Summary", "## Exercises"))
-    assert not any(cell.get("outputs") for cell in cells)
-
-
 def test_homework_differs_by_student_and_its_solutions_pass(capsys):
     cells = json.loads(CHAPTERS["homework"].read_text(encoding="utf-8"))["cells"]
     exec(

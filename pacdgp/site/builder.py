@@ -23,6 +23,7 @@ from .._files import PACKAGE, fingerprint, replacing, write_text
 from ..datasets.downloads import is_present
 from . import parameters
 from .execution import execute, read_notebook
+from .form import SAVED
 
 log = logging.getLogger("pacdgp")
 PARTS = ("_config.yml", "_toc.yml", "book", "notebooks", "data")
@@ -58,13 +59,14 @@ def defaults(sources: Path) -> dict[str, dict[str, Any]]:
 
 
 def copy_sources(sources: Path, target: Path, student: bool = False) -> None:
-    ignored = shutil.ignore_patterns(".ipynb_checkpoints", "__pycache__", "_build")
+    ignored = shutil.ignore_patterns(".ipynb_checkpoints", "__pycache__", "_build", ".ruff_cache")
     target.mkdir(parents=True, exist_ok=True)
     for part in (sources / name for name in PARTS if (sources / name).exists()):
         if part.is_dir():
             shutil.copytree(part, target / part.name, ignore=ignored, copy_function=shutil.copyfile)
         else:
             shutil.copyfile(part, target / part.name)
+    shutil.rmtree(target / "notebooks" / SAVED, ignore_errors=True)
     for path in target.glob("notebooks/*.ipynb") if student else ():
         nbformat.write(read_notebook(path, student=True), path)
 
@@ -80,22 +82,31 @@ def page_key(notebook: Path, given: Mapping[str, Any], shared: str) -> str:
 def shared_key(sources: Path) -> str:
     """A hash of what every page depends on: the package and the data."""
     code = sorted(path for path in PACKAGE.rglob("*") if path.suffix in (".py", ".html"))
-    beside = sorted(p for p in sources.glob("notebooks/[!._]*") if p.suffix != ".ipynb")
+    beside = [
+        path
+        for path in sorted(sources.glob("notebooks/[!.]*"))
+        if path.suffix != ".ipynb" and path.name not in (SAVED, "__pycache__", "_build")
+    ]
     fetched = is_present("actuator.mat"), is_present("actuatorSV2_2.mat")
     return fingerprint(*code, sources / "data", *beside, fetched)
 
 
 def _run_chapter(path: Path, given: dict[str, Any], pages: Path, shared: str) -> None:
     """Replace the copied notebook by its executed version, from the cache if it is there."""
-    page = pages / f"{page_key(path, given, shared)}.ipynb"
+    entry = pages / page_key(path, given, shared)
+    page, saved = entry / "page.ipynb", entry / SAVED
     if not page.is_file():
         started = time.perf_counter()
-        done = execute(read_notebook(path), path.name, given, path.parent)
+        shutil.rmtree(entry, ignore_errors=True)
+        saved.mkdir(parents=True)
+        done = execute(read_notebook(path), path.name, given, path.parent, saved)
         with replacing(page) as partial:
             nbformat.write(done, partial)
         log.info("Ran %s in %.0f s.", path.name, time.perf_counter() - started)
-    page.touch()
+    entry.touch()
     shutil.copyfile(page, path)
+    if any(saved.iterdir()):
+        shutil.copytree(saved, path.parent / SAVED, dirs_exist_ok=True)
 
 
 def _keep_only(copy: Path, paths: list[Path]) -> None:
@@ -120,7 +131,11 @@ def _render(copy: Path, strict: bool) -> Path:
     if done.returncode:
         complaints = done.stderr.split("Traceback (most recent")[0].strip() or done.stderr.strip()
         raise InputError(f"Jupyter Book could not build the site:\n{complaints[-3000:]}")
-    return copy / "_build" / "html"
+    built = copy / "_build" / "html"
+    for saved in {path.parent / SAVED for path in chapters(copy).values()}:
+        if saved.is_dir():
+            shutil.copytree(saved, built / saved.relative_to(copy))
+    return built
 
 
 def _publish(built: Path, site: Path, old: Path) -> None:
@@ -161,7 +176,6 @@ def build(
         shutil.rmtree(copy := work / "source", ignore_errors=True)
         copy_sources(sources, copy, student)
         paths, shared = chapters(copy), shared_key(sources)
-        os.environ["PACDGP_QUIET"] = "1"
 
         def run(name: str) -> None:
             own = {key: value for key, value in values.items() if key in declared[name]}
@@ -178,5 +192,5 @@ def build(
             write_text(built / STAMP, key)
             _publish(built, site, work / "previous")
         for stale in sorted(pages.iterdir(), key=os.path.getmtime)[:-KEPT_PAGES]:
-            stale.unlink()
+            shutil.rmtree(stale) if stale.is_dir() else stale.unlink()
     return site / "index.html"

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import logging
-import os
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -11,26 +12,48 @@ from typing import Any
 import nbformat
 
 from .._checks import InputError
-
-SOLUTION = "solution"
+from .form import is_solution
 
 
 def read_notebook(path: Path, student: bool = False) -> Any:
-    """For students, each solution cell is replaced by an empty one."""
+    """For students, each solution is replaced by one empty cell."""
     notebook = nbformat.read(path, as_version=4)
-    for index, cell in enumerate(notebook.cells):
-        if student and SOLUTION in cell.metadata.get("tags", ()):
-            notebook.cells[index] = nbformat.v4.new_code_cell("# Your solution", id=cell.id)
+    if student:
+        kept = []
+        for in_solution, group in itertools.groupby(notebook.cells, is_solution):
+            cells = list(group)
+            blank = nbformat.v4.new_code_cell("# Your solution", id=cells[0].get("id", "solution"))
+            kept += [blank] if in_solution else cells
+        notebook.cells = kept
     return notebook
 
 
-def execute(notebook: Any, name: str, parameters: dict[str, Any], folder: Path) -> Any:
-    """The executed notebook. Its kernel starts in ``folder``, and its warnings are logged."""
+def _own_kernel(environment: dict[str, str]) -> type:
+    """A manager that starts this interpreter, whatever other kernels are installed."""
+    from jupyter_client.kernelspec import KernelSpec
+    from jupyter_client.manager import AsyncKernelManager
+
+    command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+    # The kernel logs the interrupt of an ordinary shutdown as an error.
+    command.append("--IPKernelApp.log_level=CRITICAL")
+
+    class OwnKernel(AsyncKernelManager):
+        kernel_spec = KernelSpec(argv=command, language="python", env=environment)
+
+    return OwnKernel
+
+
+def execute(
+    notebook: Any, name: str, parameters: dict[str, Any], folder: Path, saved: Path | None = None
+) -> Any:
+    """The executed notebook. Its kernel starts in ``folder``, and its warnings are logged.
+
+    The files that it leaves for its reader go to ``saved``.
+    """
     import papermill
     from nbclient.exceptions import DeadKernelError
 
-    # Otherwise a user's own kernel named python3 would shadow this environment's.
-    os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
+    environment = {"PACDGP_QUIET": "1", "PACDGP_SAVED": str(saved or "")}
     logging.getLogger("papermill").setLevel(logging.ERROR)
     with tempfile.TemporaryDirectory() as scratch:
         source, result = Path(scratch, "in.ipynb"), Path(scratch, "out.ipynb")
@@ -45,8 +68,7 @@ def execute(notebook: Any, name: str, parameters: dict[str, Any], folder: Path) 
                 request_save_on_cell_execute=False,
                 start_timeout=300,
                 resources={"metadata": {"path": str(folder)}},
-                # The kernel logs the interrupt of an ordinary shutdown as an error.
-                extra_arguments=["--IPKernelApp.log_level=CRITICAL"],
+                kernel_manager_class=_own_kernel(environment),
             )
         except DeadKernelError:
             raise InputError(

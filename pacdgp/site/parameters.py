@@ -94,6 +94,9 @@ PARAMETERS = {
     "warmup": Parameter(
         partial(whole_number, minimum=0), "Outputs that warm each run's simulation up"
     ),
+    "figures": Parameter(
+        partial(one_of, known=("pdf", "svg")), "pdf or svg: also write each picture to a file"
+    ),
     "results": Parameter(_path, "A folder written by pacdgp reproduce", True),
     "student": Parameter(_columns, "A student's name or number, which seeds the homework", True),
 }

@@ -1,0 +1,76 @@
+"""The form and the parts of the book's own chapters."""
+
+import json
+import re
+import zipfile
+from pathlib import Path
+
+import chapter_form
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+from pacdgp.site import builder, form
+
+ROOT = Path(__file__).parent.parent.resolve()
+CHAPTERS = builder.chapters(ROOT)
+RELEASE_1 = zipfile.ZipFile(ROOT / "tests/files/release1_notebooks.zip")
+each_chapter = pytest.mark.parametrize("path", CHAPTERS.values(), ids=CHAPTERS)
+
+
+@each_chapter
+def test_it_has_the_plain_form(path):
+    assert list(chapter_form.faults(path)) == []
+
+
+@each_chapter
+def test_it_has_its_parts(path):
+    cells = chapter_form.cells(path)
+    sources = [cell["source"] for cell in cells]
+    text = "\n".join(sources)
+    assert sum("parameters" in form.tags(cell) for cell in cells) == 1
+    assert all(part in text for part in ("**You will", "**You need", "## Summary", "## Exercises"))
+    exercises = len(re.findall(r"^### Exercise \d", text, re.M))
+    assert 2 <= exercises <= 5 and sources.count(form.SOLUTION_HEADING) == exercises
+
+
+@pytest.mark.parametrize("name", RELEASE_1.namelist())
+def test_a_sweep_finds_each_metric_of_release_1_in_one_cell(name):
+    def named(cell, *functions):
+        return {word.arg for call in chapter_form.calls(cell, *functions) for word in call.keywords}
+
+    old = [{**c, "source": "".join(c["source"])} for c in json.loads(RELEASE_1.read(name))["cells"]]
+    words = {"name", "credit", "prior", "largest", "source", "note"}
+    metrics = {each for cell in old for each in named(cell, "quote")} - words - {"tau", "n_max"}
+    cells = chapter_form.cells(CHAPTERS[builder.chapter_name(name)])
+    counts = {
+        each: sum(each in named(cell, "say", "caption") for cell in cells) for each in metrics
+    }
+    assert counts == dict.fromkeys(metrics, 1)
+
+
+@pytest.mark.parametrize("page", sorted(ROOT.glob("book/*.md")), ids=lambda page: page.stem)
+def test_the_manuals_links_resolve(page):
+    assert list(chapter_form.link_faults(page, page.read_text(encoding="utf-8"))) == []
+
+
+@pytest.mark.parametrize(
+    ("cell", "fault"),
+    [
+        (new_markdown_cell("It is {glue:text}`bound`."), "is MyST"),
+        (new_markdown_cell("```{note}\nWords\n```"), "is MyST"),
+        (new_markdown_cell("See [it](absent.ipynb)."), "finds no file"),
+        (new_markdown_cell("See [it](#absent)."), "no page"),
+        (new_markdown_cell("See chapter 7."), "will change"),
+        (new_markdown_cell("So\n$$x$$"), "empty line"),
+        (new_markdown_cell("$$x \\tag{b}$$"), "in order"),
+        (new_markdown_cell("<blockquote>\n**Note.**\n</blockquote>"), "between empty lines"),
+        (new_code_cell("plots.curves(n, lines)"), "needs a caption"),
+        (new_code_cell("say('Words')"), "tagged prose"),
+    ],
+)
+def test_a_fault_of_form_is_found(tmp_path, cell, fault):
+    (path := tmp_path / "notebooks/one.ipynb").parent.mkdir()
+    nbformat.write(new_notebook(cells=[new_code_cell("set_up(globals())"), cell]), path)
+    (found,) = chapter_form.faults(path)
+    assert fault in found
