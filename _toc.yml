@@ -33,6 +33,7 @@ parts:
     chapters:
       - file: book/install
       - file: book/own_data
+      - file: book/certificates
       - file: book/parameters
       - file: book/formats
       - file: book/sharp_edges

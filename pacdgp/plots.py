@@ -12,7 +12,6 @@ import matplotlib.pyplot as plt
 import numpy as np
 from cycler import cycler
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ._checks import Array, InputError
 from ._files import PathLike, replacing
@@ -223,20 +222,8 @@ def terms(bound: Bound) -> Figure:
     return curves(bound.n, lines)
 
 
-@styled
 def certificate(found: Certificate) -> Figure:
-    figure, (top, bottom) = plt.subplots(2, sharex=True, figsize=(6.6, 5))
-    order, size = 1 + np.arange(found.runs), 5 if found.runs < 100 else 2
-    top.plot(order, found.losses, "o", markersize=size, label=f"each {found.unit}")
-    top.axhline(found.miss_rate, color=GREEN, linestyle=":", label="mean")
-    top.axhline(found.miss_rate_bound, color=RED, linestyle="--", label="bound (G5)")
-    top.set(ylabel="share of misses")
-    top.yaxis.set_major_formatter(PercentFormatter(1))
-    bottom.plot(order, found.largest_errors, "o", markersize=size, label=f"each {found.unit}")
-    bottom.axhline(found.tolerance, color=GREEN, linestyle=":", label="tolerance")
-    bottom.axhline(found.tolerance_limit.value, color=RED, linestyle="--", label="limit (G6)")
-    bottom.set(xlabel=f"{found.unit}, in order", ylabel="largest error", ylim=(0, None))
-    bottom.xaxis.set_major_locator(MaxNLocator(integer=True))
-    for axes in (top, bottom):
-        axes.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 0.97))
-    return figure
+    """A certificate's runs, beside what it promises."""
+    from .certificates.figure import draw
+
+    return draw(found)
