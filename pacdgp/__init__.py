@@ -1,45 +1,32 @@
 """The executable companion to Föll and Steinwart's *PAC-Bayesian Bounds for Deep Gaussian Processes*.
 
-Data flows one way: record → model → moments → bound. TensorFlow loads when a model is first used.
+Data flows one way: record → model → moments → bound. TensorFlow loads only for a trainable model.
 """
 
 from __future__ import annotations
 
-import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from . import bounds, datasets
 from ._checks import InputError, TrainingWarning
-from ._files import PathLike
 from ._version import __version__
-from .bounds import Moments
 from .certificates import certify
+from .core.features import Features, Inputs
+from .core.recurrent import FittedDRGP
+from .loading import FAMILIES, load, trainable_class
+from .moments import Moments
 
 if TYPE_CHECKING:
-    from .models.cutajar import CutajarDGP
-    from .models.damianou import DamianouDGP
-    from .models.drgp import DRGP
+    from .models import DRGP, CutajarDGP, DamianouDGP
 
 __all__ = [
-    "DRGP", "CutajarDGP", "DamianouDGP", "InputError", "Moments", "TrainingWarning",
-    "__version__", "bounds", "certify", "datasets", "load",
+    "DRGP", "CutajarDGP", "DamianouDGP", "Features", "FittedDRGP", "InputError", "Inputs",
+    "Moments",
+    "TrainingWarning", "__version__", "bounds", "certify", "datasets", "load",
 ]  # fmt: skip
 
-_MODELS = {"DRGP": "drgp", "DamianouDGP": "damianou", "CutajarDGP": "cutajar"}
 
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODELS:
+def __getattr__(name: str) -> type:
+    if name not in FAMILIES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f".models.{_MODELS[name]}", __name__), name)
-
-
-def load(source: PathLike) -> Any:
-    """Load a model file, or the authors' parameters as ``"published:NAME/KIND[/LAYERS]"``."""
-    if str(source).startswith("published:"):
-        from .models.published import load_published
-
-        return load_published(str(source))
-    from .models.files import load_file
-
-    return load_file(source)
+    return trainable_class(name)

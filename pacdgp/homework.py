@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from . import bounds
-from .chapter import exact_gp
+from .core.exact_gp import ExactGP
 
 
 class Homework:
@@ -17,11 +17,11 @@ class Homework:
         random = np.random.default_rng(list(digest))
         x = np.sort(random.uniform(-2, 2, (random.integers(20, 41), 1)), axis=0)
         y = np.sin(random.uniform(1, 3) * x) + 0.2 * random.standard_normal(x.shape)
-        moments = bounds.Moments.from_gpflow(exact_gp(x, y))
+        moments = ExactGP(x, y).moments()
 
         self.n, self.tau = int(random.integers(50, 500)), float(random.choice([0.01, 0.05, 0.1]))
         self.covariance = moments.data_law()[1]
-        self.noise_variance = moments.blocks[0].noise_variance
+        self.noise_variance = moments.layers[0].noise_variance
         self.losses = random.beta(1, 9, self.n)
         root = math.sqrt(self.n)
         self._answers = {

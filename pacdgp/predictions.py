@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TypeGuard
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from ._checks import Array, InputError, columns
+from .protocols import Regressor, Simulator
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -15,9 +17,11 @@ class Simulation:
     """A free simulation.
 
     Attributes:
-        mean, variance: Of the output, (T,), in the data's units and with the noise included.
+        mean: The output's mean, shaped (T,), in the data's units.
+        variance: Its variance, with the noise included.
         training_mean: The mean of the training outputs, which is the baseline of ``score``.
-        hidden_mean, hidden_variance: Of the hidden layers, (T, layers), in standardised units.
+        hidden_mean: The hidden layers' means, shaped (T, layers), in standardised units.
+        hidden_variance: Their variances.
         warmup: The number of steps at the start that ``score`` leaves out.
     """
 
@@ -31,7 +35,7 @@ class Simulation:
     def __repr__(self) -> str:
         return f"<Simulation of {len(self.mean)} steps>"
 
-    def score(self, y: Any) -> dict[str, float]:
+    def score(self, y: ArrayLike) -> dict[str, float]:
         """``rmse``, ``coverage`` of the ±2 SD band, ``baseline_rmse`` and ``fit_percent``.
 
         The fit is 100·(1 − rmse/sd(y)). It is left out where y is constant.
@@ -42,6 +46,8 @@ class Simulation:
                 f"y and the prediction have unequal lengths: {len(y)} and {len(self.mean)}."
             )
         y, mean, variance = (part[self.warmup :] for part in (y, self.mean, self.variance))
+        if np.abs(y).max() > 1e150:
+            raise InputError("y has values above 1e150, whose squared errors would overflow.")
         errors = y - mean[:, None]
         scores = {
             "rmse": float(np.sqrt(np.mean(errors**2))),
@@ -53,11 +59,11 @@ class Simulation:
         return scores
 
 
-def is_recurrent(model: Any) -> bool:
-    return hasattr(model, "simulate")
+def is_recurrent(model: object) -> TypeGuard[Simulator]:
+    return isinstance(model, Simulator)
 
 
-def predict_rows(model: Any, x: Any) -> Simulation:
+def predict_rows(model: Regressor, x: ArrayLike) -> Simulation:
     """A static model's prediction, in the same form."""
-    mean, variance = (part.numpy()[:, 0] for part in model.predict_y(x))
+    mean, variance = (np.asarray(part)[:, 0] for part in model.predict_y(x))
     return Simulation(mean, variance, float(model.record.y.mean()))

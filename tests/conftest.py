@@ -46,9 +46,8 @@ def small_record(steps=42, seed=0):
 
 @functools.cache
 def small_model(kind):
-    """Shared between tests, so do not change it."""
     model = pacdgp.DRGP(small_record(), kind=kind, **SMALL)
-    return model.fit(iterations=25, recipe="authors", progress=False)
+    return model.fit(iterations=25, recipe="authors", progress=False).fitted()
 
 
 @functools.cache

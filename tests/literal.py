@@ -39,5 +39,5 @@ def tilt(covariance, noise, temperature, n):
 
 
 def layers(moments):
-    """Each block with its dense mean and covariance."""
-    return [(block, *moments.data_law(index)) for index, block in enumerate(moments.blocks)]
+    """Each layer with its dense mean and covariance."""
+    return [(layer, *moments.data_law(index)) for index, layer in enumerate(moments.layers)]

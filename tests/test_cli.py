@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,8 @@ from conftest import small_model, small_moments, small_record
 from pacdgp import bounds
 from pacdgp.cli.bounding import THEOREMS
 from pacdgp.cli.common import write_csv
-from pacdgp.datasets import simulated_tanks
+from pacdgp.datasets import Record, simulated_tanks
+from pacdgp.predictions import Simulation
 
 SIZES = "--layers 2 --horizon 2 --features 8 --iterations 10"
 
@@ -45,6 +47,7 @@ def test_fit_simulate_bound(cli, kind):
     assert set(cli(f"fit simulated_tanks --kind {kind} --out m.npz {SIZES} --json").json) == {
         "elbo",
         "seconds",
+        "warnings",
     }
     simulated = cli("simulate m.npz simulated_tanks --json").json
     assert len(simulated["mean"]) == 300 and simulated["rmse"] < simulated["baseline_rmse"]
@@ -70,17 +73,38 @@ def test_simulate_a_file(cli, files):
     assert Path("s.png").read_bytes().startswith(b"\x89PNG")
     np.savetxt("u.txt", record.u)
     alone = cli("simulate m.npz u.txt --start continue --json").json
-    assert set(alone) == {"mean", "variance"} and alone["mean"] == pytest.approx(
+    assert set(alone) == {"mean", "variance", "warnings"} and alone["mean"] == pytest.approx(
         model.simulate(record.u).mean
     )
 
 
+FUNCTIONS = {
+    **{str(number): f"theorem{number}" for number in range(1, 6)},
+    **{name: name for name in ("covering", "uniform", "sharp", "anchored", "risk")},
+    "union": "union_bound",
+    "held-out": "held_out",
+    "excess-risk": "excess_risk",
+    "quantile": "gap_quantile",
+}
+
+
 @pytest.mark.parametrize("theorem", THEOREMS)
 def test_every_bound(cli, files, theorem):
-    expected = THEOREMS[theorem](small_moments("ss"), n=[10, 100]).value
-    assert cli(f"bound m.npz --theorem {theorem} --n 10,100 --json").json["value"] == pytest.approx(
-        expected
-    )
+    expected = getattr(bounds, FUNCTIONS[theorem])(small_moments("ss"), n=[10, 100])
+    found = cli(f"bound m.npz --theorem {theorem} --n 10,100 --json").json
+    assert found["name"] == expected.name and found["value"] == pytest.approx(expected.value)
+
+
+def test_json_lists_the_warnings(cli, files, monkeypatch):
+    monkeypatch.setattr(Simulation, "score", lambda *_: warnings.warn("Odd.", stacklevel=1) or {})
+    outcome = cli("simulate m.npz log.csv --json")
+    assert outcome.json["warnings"] == ["Odd."] and "Warning: Odd." in outcome.err
+
+
+def test_a_huge_output_gets_a_message(cli, files):
+    write("huge.csv", Record(small_record().u, 1e200 * small_record().y))
+    outcome = cli("simulate m.npz huge.csv --json")
+    assert outcome.code == 2 and "Traceback" not in outcome.err
 
 
 def test_bound_flags(cli, files):

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from pacdgp.bounds.covariance import Covariance, log1p_deficit
 from pacdgp.bounds.curves import best_temperature, over_sizes
+from pacdgp.moments.covariance import Covariance, log1p_deficit
 
 
 def example(seed, states, rank=3):
@@ -75,3 +75,20 @@ def test_curves_survive_a_pole():
 def test_the_best_temperature_is_found_beside_a_pole(guess):
     found = best_temperature(lambda x: 1 / x + 1 / (2 - x) if x < 2 else np.inf, guess)
     assert found == pytest.approx(1, rel=1e-5)
+
+
+@given(
+    st.integers(0, 99),
+    st.sampled_from([2, 10, 200]),
+    st.sampled_from([-0.9, 0.1, 50]),
+    st.floats(-300, 300),
+)
+def test_complex_temperatures_stay_on_the_continuous_branch(seed, states, real, imaginary):
+    covariance, matrix, probes = example(seed, states)
+    sizes = np.linalg.eigvalsh(matrix)
+    t = complex(real, imaginary) / sizes[-1]
+    expected = np.sum(t * sizes - np.log(1 + t * sizes))
+    form = probes.T @ matrix @ np.linalg.solve(np.eye(states) + t * matrix, probes)
+    assert covariance.resolvent(t).deficit == pytest.approx(expected, rel=1e-9)
+    assert covariance.deficit(t) == pytest.approx(expected, rel=1e-9)
+    np.testing.assert_allclose(covariance.resolvent(t).form, form, atol=1e-9 * np.abs(form).max())

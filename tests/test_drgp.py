@@ -4,10 +4,14 @@ import pandas as pd
 import pytest
 import tensorflow as tf
 from conftest import KINDS, SMALL, small_model, small_record
+from scipy import stats
 
 import pacdgp
 from pacdgp import DRGP, InputError
-from pacdgp.models.lags import Lags
+from pacdgp.core.histories import known_history
+from pacdgp.core.simulation import MomentMatching, SampledPaths
+from pacdgp.core.wiring import Lags
+from pacdgp.training.objective import Problem
 
 
 @pytest.mark.parametrize("kind", [*KINDS, "vss-per-feature"])
@@ -15,7 +19,7 @@ def test_gradient_matches_finite_differences(kind, random):
     model = DRGP(small_record(), kind=kind, **SMALL)
     for layer in model.layers:
         layer.features.lengthscales.assign(layer.features.lengthscales / 3)
-    objective = model._objective()
+    objective = Problem(model.fitted(), model.named_parameters()).objective()
     point = objective.read()
     loss, gradient = objective(point)
     assert loss == pytest.approx(model.training_loss().numpy(), rel=1e-10)
@@ -32,27 +36,27 @@ def test_elbo_is_the_uncollapsed_sum_at_the_optimal_weights(kind):
     model = small_model(kind)
     moments = model.moments()
     expected = -sum(moments.kl_terms().values())
-    for block in moments.blocks:
-        variance = np.sum(block.variances - block.noise_variance)
-        squares = np.sum((block.targets - block.mean) ** 2) + variance + block.latent_variance
-        expected -= squares / (2 * block.noise_variance) + block.normaliser
-    assert model.elbo().numpy() == pytest.approx(expected, rel=1e-7)
+    for layer in moments.layers:
+        variance = np.sum(layer.variances - layer.noise_variance)
+        squares = np.sum((layer.targets - layer.mean) ** 2) + variance + layer.latent_variance
+        expected -= squares / (2 * layer.noise_variance) + layer.normaliser
+    assert model.elbo() == pytest.approx(expected, rel=1e-7)
 
 
 def test_repeated_runs_add_their_log_likelihoods():
     record = pacdgp.datasets.simulated_tanks(3, steps=42)
     model = DRGP(record, **SMALL)
     moments = model.moments()
-    *hidden, output = moments.blocks
+    *hidden, output = moments.layers
     y = (record.y[2:] - record.y.mean()) / record.y.std(ddof=1)
     precision = output.psi2 + 0.01 / 3 * np.eye(8)
     np.testing.assert_allclose(precision @ output.trained.mean, y.mean(axis=1) @ output.psi1)
     expected = -sum(moments.kl_terms().values())
-    for block, targets in [(b, b.targets) for b in hidden] + [(output, run) for run in y.T]:
+    for layer, targets in [(b, b.targets) for b in hidden] + [(output, run) for run in y.T]:
         squares = (
-            np.sum((targets - block.mean) ** 2 + block.variances - 0.01) + block.latent_variance
+            np.sum((targets - layer.mean) ** 2 + layer.variances - 0.01) + layer.latent_variance
         )
-        expected -= squares / 0.02 + block.normaliser
+        expected -= squares / 0.02 + layer.normaliser
     assert model.elbo().numpy() == pytest.approx(expected, rel=1e-8)
 
 
@@ -70,6 +74,7 @@ def test_wiring_with_separate_horizons():
 def test_it_is_a_gpflow_model(capsys):
     model = DRGP(small_record(), **SMALL)
     before = model.elbo()
+    assert isinstance(before, tf.Tensor)
     gpflow.optimizers.Scipy().minimize(
         model.training_loss, model.trainable_variables, options={"maxiter": 3}
     )
@@ -117,15 +122,13 @@ def test_fresh_start_forgets_and_warmup_helps(tanks, calibrated):
 
 
 def test_sampled_paths_match_moment_matching_for_one_step():
-    from pacdgp.models import rollout
-
     model = DRGP(small_record(), **SMALL | {"layers": 1}).fit(
         iterations=15, recipe="authors", progress=False
     )
-    layers, history = model._collapsed(), model.latent_mean.numpy()[-2:]
-    windows = model._wiring.layers[0].measured[-1:]
-    exact = rollout.moment_matched(layers, model._lags, windows, (history, 0 * history))
-    found = rollout.sampled(layers, model._lags, windows, np.tile(history, (40_000, 1, 1)))
+    fitted, latents = model.fitted(), model.latent_mean.numpy()[-2:]
+    setup = (fitted.layers, fitted.moments().weights(), fitted.lags)
+    step = (fitted.wiring.layers[0].measured[-1:], known_history(latents, 0 * latents))
+    exact, found = MomentMatching(*setup)(*step), SampledPaths(*setup, 40_000)(*step)
     np.testing.assert_allclose(found[0], exact[0], atol=1e-3)
     np.testing.assert_allclose(found[1], exact[1], rtol=0.02)
 
@@ -167,14 +170,19 @@ WAVE = np.sin(np.arange(120) / 2)
 
 @pytest.mark.parametrize("kind", ["ss", "rgp"])
 @pytest.mark.parametrize(
-    ("u", "steps"),
-    [(np.full(120, 0.1), 100), (np.cos(np.arange(120) / 2), 100), (np.cos(np.arange(120) / 2), 8)],
+    ("u", "steps", "features"),
+    [
+        (np.full(120, 0.1), 100, 8),
+        (np.cos(np.arange(120) / 2), 100, 8),
+        (np.cos(np.arange(120) / 2), 30, 40),
+    ],
     ids=["constant input", "noise-free", "fewer states than features"],
 )
-def test_awkward_records_are_learnt(kind, u, steps):
-    model = DRGP((u[:steps], WAVE[:steps]), kind=kind, **SMALL).fit(progress=False)
-    found = model.simulate(u[steps : steps + 4])
-    assert np.abs(found.mean - WAVE[steps : steps + 4]).max() < (0.3 if steps == 100 else 3)
+def test_awkward_records_are_learnt(kind, u, steps, features):
+    model = DRGP((u[:steps], WAVE[:steps]), kind=kind, **SMALL | {"features": features})
+    found = model.fit(progress=False).simulate(u[steps : steps + 4])
+    truth = WAVE[steps : steps + 4]
+    assert np.abs(found.mean - truth).max() < 0.3 < np.abs(truth).max() / 2
     assert (found.variance > 0).all()
     assert np.isfinite(pacdgp.bounds.theorem3(model.moments(), n=100).value)
 
@@ -234,8 +242,69 @@ def test_a_failed_factorisation_is_an_error_and_not_a_nan():
     model.layers[0].features.signal_variance.assign(1e200)
     with pytest.raises(FloatingPointError, match="Layer 1"):
         model.moments()
-    assert isinstance(small_model("rgp").elbo(), tf.Tensor)
 
 
 def test_an_easy_record_is_not_left_under_heavy_noise(tanks):
     assert tanks[0].layers[-1].noise_variance.numpy() < 0.05
+
+
+@pytest.mark.parametrize("calibrated", [True, False])
+def test_simulating_with_another_posterior(tanks, calibrated):
+    model, test = tanks
+    trained, mean = model.moments().weights(), model.record.y.mean()
+
+    def simulated(posterior):
+        return model.simulate(test.u[:20], calibrated=calibrated, posterior=posterior)
+
+    usual = simulated(None)
+    np.testing.assert_array_equal(simulated(trained).mean, usual.mean)
+    # The output is linear in its own weights, and is not fed back.
+    doubled = simulated([pacdgp.bounds.Weights(2 * trained[-1].mean, 2 * trained[-1].root)])
+    np.testing.assert_allclose(doubled.mean - mean, 2 * (usual.mean - mean), atol=1e-9)
+    np.testing.assert_array_equal(doubled.hidden_mean, usual.hidden_mean)
+    assert simulated(model.moments().weights("paper")).score(test.y[:20])["rmse"] > 0.5
+    with pytest.raises(InputError, match="each of the 3 layers"):
+        simulated(trained[:2])
+
+
+def test_replace_gives_a_changed_copy():
+    model = small_model("ss")
+    before = model.elbo()
+    noisy = model.replace({"noise_variance": 0.5, "1/lengthscales": 2})
+    assert noisy.moments().summary().noise_variance.tolist() == [0.5] * 3
+    assert noisy.values["1/lengthscales"].tolist() == [2] * 4
+    assert model.elbo() == before != noisy.elbo()
+    with pytest.raises(InputError, match="Did you mean 'noise_variance'"):
+        model.replace({"noise_varianc": 1})
+    with pytest.raises(InputError, match="negative"):
+        model.replace({"noise_variance": -1})
+
+
+class Linear(pacdgp.Features):
+    """φ(x) = x/ℓ, so that a layer is Bayesian linear regression."""
+
+    @classmethod
+    def draw(cls, count, inputs, random):
+        return {"lengthscales": np.ones(inputs.shape[1])}
+
+    def psi1(self, inputs):
+        return inputs.mean / self.values["lengthscales"]
+
+    def psi2(self, inputs):
+        mean, variance = self.psi1(inputs), inputs.full_variance / self.values["lengthscales"] ** 2
+        return mean[:, :, None] * mean[:, None] + variance[:, None] * np.eye(mean.shape[1])
+
+
+def test_features_of_ones_own(tmp_path):
+    record = small_record(150)
+    shallow = pacdgp.FittedDRGP(record, kind=Linear, layers=0, horizon=3)
+    x, y = shallow.wiring.layers[0].measured, shallow.wiring.outputs[:, 0]
+    evidence = stats.multivariate_normal(cov=x @ x.T + 0.01 * np.eye(len(y))).logpdf(y)
+    assert shallow.elbo() == pytest.approx(evidence)
+
+    model = DRGP(record[:100], kind=Linear, horizon=3).fit(iterations=60, recipe="authors")
+    assert model.simulate(record.u[100:]).score(record.y[100:])["fit_percent"] > 60
+    model.save(tmp_path / "m.npz")
+    loaded = pacdgp.load(tmp_path / "m.npz", trainable=False)
+    assert loaded.elbo() == pytest.approx(model.elbo().numpy())
+    assert pacdgp.bounds.uniform(loaded.moments(), n=10).guarantee

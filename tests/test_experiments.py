@@ -47,7 +47,7 @@ def test_the_stored_results_are_complete():
 def test_reproduce_gives_the_stored_results_for_any_constants(cli, reference):
     assert cli("reproduce --dataset drive --kind ss --out new").code == 0
     assert "already done" in cli("reproduce --dataset drive --kind ss --out new").err
-    moments = pacdgp.load("published:drive/ss").moments()
+    moments = pacdgp.load("published:drive/ss", trainable=False).moments()
     for stored in (StoredResults(Path("new")), StoredResults(DATA)):
         expected = pacdgp.bounds.theorem3(
             moments, n=stored.n, tau=0.2, lipschitz=3, delta=[1, 2, 3]

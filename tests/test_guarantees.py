@@ -1,10 +1,7 @@
-import inspect
-from dataclasses import replace
-
 import literal
 import numpy as np
 import pytest
-from conftest import KINDS, small_moments
+from conftest import KINDS, small_model, small_moments
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import optimize, stats
@@ -26,13 +23,13 @@ def test_g1_and_g2_match_dense_algebra(moments):
 
     def numerator(temperature, spread):
         total = np.log(20)
-        for (block, mean, covariance), q in zip(literal.layers(moments), posterior, strict=True):
-            a, w = literal.tilt(covariance, block.noise_variance, temperature, 50)
-            d = mean - block.psi1 @ q.mean
+        for (layer, mean, covariance), q in zip(literal.layers(moments), posterior, strict=True):
+            a, w = literal.tilt(covariance, layer.noise_variance, temperature, 50)
+            d = mean - layer.psi1 @ q.mean
             total += (
                 a
                 + d @ w @ d / 2
-                + spread * np.trace(w @ block.psi1 @ q.covariance @ block.psi1.T) / 2
+                + spread * np.trace(w @ layer.psi1 @ q.covariance @ layer.psi1.T) / 2
             )
         return total
 
@@ -51,11 +48,30 @@ def test_g1_and_g2_match_dense_algebra(moments):
 
 
 def test_g3_matches_dense_algebra(moments):
-    runs, (block, mean, covariance) = bounds.draw_runs(moments, 9), literal.layers(moments)[-1]
-    x, trace, c = np.log(20), np.trace(covariance), block.covariance.eigenvalue_bound
+    runs, (layer, mean, covariance) = bounds.draw_runs(moments, 9), literal.layers(moments)[-1]
+    x, trace, c = np.log(20), np.trace(covariance), layer.covariance.eigenvalue_bound
     reach = np.sqrt((trace + 2 * np.sqrt(x * np.sum(covariance**2)) + 2 * c * x) / 9)
     squares = 2 * trace - 40 * 0.01 + (np.linalg.norm(runs.means[-1] - mean) + reach) ** 2
-    assert bounds.risk(moments, runs=runs).value == pytest.approx(block.normaliser + squares / 0.02)
+    assert bounds.risk(moments, runs=runs).value == pytest.approx(layer.normaliser + squares / 0.02)
+
+
+def test_g4_matches_dense_algebra(moments):
+    variance = kl = steepest = 0
+    for layer, _, covariance in literal.layers(moments):
+        v, size = layer.noise_variance, len(layer.psi2)
+        s = v * np.linalg.inv(layer.psi2 + v * np.eye(size))
+        m = s @ layer.psi1.T @ layer.targets / v
+        kl += (np.trace(s) + m @ m - size - np.linalg.slogdet(s)[1]) / 2
+        variance += (np.trace(covariance) - len(covariance) * v) / (2 * v)
+        shared = layer.psi1 @ s @ layer.psi1.T
+        if np.allclose(np.triu(covariance - shared, 1), 0):
+            c = np.diag(covariance - shared).max() + np.linalg.eigvalsh(shared)[-1]
+        else:
+            c = np.linalg.eigvalsh(covariance)[-1]
+        steepest = max(steepest, 3 * c / (500 * v))
+    expected = (variance + (kl + np.log(10)) / 3) / (1 - steepest)
+    found = bounds.excess_risk(moments, n=500, tau=0.1, temperature=3)
+    assert found.value == pytest.approx(expected, rel=1e-6) and steepest > 0.005
 
 
 def test_g4_has_its_best_temperature(moments):
@@ -74,40 +90,6 @@ def test_the_temperature_never_depends_on_the_runs(moments):
     assert found == {bounds.uniform(moments, n=30).temperature}
     with pytest.raises(InputError, match="depends on the runs"):
         bounds.held_out(moments, n=30, posterior="gibbs")
-
-
-@pytest.mark.parametrize("bound", GUARANTEES)
-@pytest.mark.parametrize(("n", "tau"), [(1, 0.05), (30, 0.5), (10_000, 0.05)])
-def test_no_guarantee_is_refuted(bound, moments, n, tau):
-    assert bound(moments, n=n).guarantee
-    assert not bounds.violation_rate(bound, moments, n=n, tau=tau, trials=40).refuted
-
-
-def test_two_sided_guarantees_hold(moments):
-    for bound in (bounds.uniform, bounds.held_out):
-        assert not bounds.violation_rate(bound, moments, n=3, trials=40, two_sided=True).refuted
-
-
-@pytest.mark.parametrize("kind", ["ss", "rgp"])
-def test_the_same_check_catches_printed_theorem_3(kind):
-    assert bounds.violation_rate(bounds.theorem3, small_moments(kind), n=10_000, trials=40).refuted
-
-
-@pytest.mark.parametrize(
-    "bound", [bounds.uniform, bounds.held_out, bounds.risk, bounds.excess_risk]
-)
-def test_the_check_catches_a_guarantee_that_lacks_a_term(bound):
-    def weakened(moments, *, n, tau, **options):
-        found = bound(moments, n=n, tau=tau, **options)
-        term = {"G3": "misfit", "G4": "variance"}.get(found.name[:2])
-        return replace(
-            found, value=found.value - (2 * found.terms[term] if term else 0.9 * found.value)
-        )
-
-    weakened.__signature__ = inspect.signature(bound)
-    assert bounds.violation_rate(
-        weakened, small_moments("ss"), n=1 if bound is bounds.risk else 1000, trials=100
-    ).refuted
 
 
 def test_the_printed_condition_separates_the_posteriors():
@@ -200,3 +182,52 @@ def test_g5_and_g6_hold_under_cauchy_noise(n, tau):
     assert not bounds.count_violations(g5, tau=tau, trials=1000).refuted
     low, high = bounds.count_violations(g6, tau=tau, trials=1000).interval
     assert low < tau < high  # G6 is exact
+
+
+def test_a_guarantee_is_printed_with_what_it_assumes(moments):
+    found = bounds.uniform(moments, n=10)
+    text = " ".join(repr(found).split())
+    assert "This is a guarantee." in text and all(each in text for each in found.assumptions)
+
+
+@pytest.mark.parametrize("bound", [bounds.uniform, bounds.anchored, bounds.risk, bounds.theorem1])
+def test_the_training_record_gives_no_guarantee(bound):
+    moments, y = small_moments("ss"), small_model("ss").record.y
+    fresh = in_data_units(moments, np.hstack(list(bounds.stream_runs(moments, 5))))
+    for runs in (bounds.training_targets(moments), y, np.column_stack([fresh, y[2:]])):
+        with pytest.warns(UserWarning, match="training record"):
+            assert not bound(moments, runs=runs).guarantee
+
+
+def in_data_units(moments, runs):
+    return moments.offset + moments.scale * runs
+
+
+@pytest.mark.parametrize(
+    ("change", "message", "affects_g3"),
+    [
+        (lambda noise: noise + 0.1, "runs' mean", False),
+        (lambda noise: 1.3 * noise, "scatter", True),
+        (lambda noise: 0.7 * noise, "scatter", True),
+        (lambda noise: noise + 2 * noise.mean(axis=0), "run-to-run offset", True),
+    ],
+)
+def test_runs_that_contradict_the_data_law_are_named(change, message, affects_g3):
+    moments = small_moments("ss")
+    mean = moments.layers[-1].mean[:, None]
+    y = in_data_units(
+        moments, mean + change(np.hstack(list(bounds.stream_runs(moments, 40))) - mean)
+    )
+    with pytest.warns(UserWarning) as caught:
+        found, third = bounds.uniform(moments, runs=y), bounds.risk(moments, runs=y)
+    assert any(message in str(each.message) for each in caught)
+    assert not found.guarantee and message in " ".join(repr(found).split())
+    assert third.guarantee is not affects_g3
+
+
+@pytest.mark.filterwarnings("ignore:G1")
+def test_honest_runs_seldom_raise_an_alarm(moments):
+    batches = np.split(np.hstack(list(bounds.stream_runs(moments, 3000))), 500, axis=1)
+    output = moments.output_layer()
+    alarms = [bounds.uniform(output, runs=in_data_units(moments, y)).warnings for y in batches]
+    assert sum(map(bool, alarms)) <= 4

@@ -16,17 +16,16 @@ FILES = Path(__file__).parent / "files"
 def test_a_model_comes_back_to_the_last_bit(kind, tmp_path):
     model = small_model(kind)
     model.save(tmp_path / "model")  # no suffix is added
-    loaded = pacdgp.load(tmp_path / "model")
+    loaded = pacdgp.load(tmp_path / "model").fitted()
     assert loaded.elbo() == model.elbo()
-    assert loaded.record.input_names == ("pump",)
+    assert loaded.record.input_names == ("pump",) and loaded.record.output_unit == "cm"
 
 
 def test_a_fresh_process_gives_the_same_numbers(tmp_path):
     model = pacdgp.DRGP(small_record(80), **SMALL).fit(iterations=30, progress=False)
     model.save(tmp_path / "m.npz")
-    code = (
-        "import pacdgp; s = pacdgp.load('m.npz').simulate([1, 2, 3]); print([*s.mean, *s.variance])"
-    )
+    code = "import pacdgp; s = pacdgp.load('m.npz', trainable=False).simulate([1, 2, 3]);"
+    code += "print([*s.mean, *s.variance])"
     done = subprocess.run(
         [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, check=True
     )
@@ -55,6 +54,10 @@ def rewrite(path, **changes):
     np.savez(path, **arrays)
 
 
+def change_header(path, **changes):
+    rewrite(path, header=json.dumps(json.loads(str(np.load(path)["header"])) | changes))
+
+
 def flip_bytes(path):
     content = bytearray(path.read_bytes())
     content[600:610] = bytes(10)
@@ -69,7 +72,13 @@ def flip_bytes(path):
         (flip_bytes, "damaged"),
         (lambda path: path.unlink(), "no model file"),
         (lambda path: rewrite(path, y=None), "missing"),
-        (lambda path: rewrite(path, header='{"format": 2}'), "newer pacdgp"),
+        (
+            lambda path: rewrite(path, header='{"format": 2}'),
+            "^(?!.*damaged).*format 2, and needs a newer pacdgp",
+        ),
+        (lambda path: change_header(path, extras=None), "its extras are null"),
+        (lambda path: change_header(path, extras={"variance_factor": "a"}), "variance_factor"),
+        (lambda path: change_header(path, settings={"kind": "Mine"}), "Define their class"),
         (lambda path: rewrite(path, **{"raw/0/phases": np.zeros(3)}), "0/phases has shape"),
         (lambda path: rewrite(path, **{"raw/0/phases": np.full(8, np.nan)}), "NaN"),
         (lambda path: rewrite(path, y=np.array([{}], dtype=object)), "pickle"),
@@ -83,7 +92,8 @@ def test_a_damaged_file_is_named(damage, message, tmp_path):
 
 
 def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):
-    (path := tmp_path / "m.npz").write_text("old")
+    small_model("rgp").save(path := tmp_path / "m.npz")
+    old = path.read_bytes()
 
     def half_written(file, **arrays):
         file.write(b"PK")
@@ -92,4 +102,4 @@ def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):
     monkeypatch.setattr(np, "savez_compressed", half_written)
     with pytest.raises(OSError, match="disk full"):
         small_model("ss").save(path)
-    assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
+    assert [each.read_bytes() for each in tmp_path.iterdir()] == [old]

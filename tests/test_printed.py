@@ -7,17 +7,18 @@ from scipy.special import logsumexp
 
 from pacdgp import InputError, bounds
 from pacdgp.bounds.mgf import exact_psi
+from pacdgp.core.features import Inputs
 
 N, TAU, X = 400, 0.1, np.log(10)
 
 
 def dense_equation18(moments, temperature, n, lipschitz=None, delta=None):
     total = 0
-    for block, mean, covariance in literal.layers(moments):
-        a, w = literal.tilt(covariance, block.noise_variance, temperature, n)
+    for layer, mean, covariance in literal.layers(moments):
+        a, w = literal.tilt(covariance, layer.noise_variance, temperature, n)
         total += (
             a
-            + ((lipschitz or np.abs(np.diff(mean)).max()) / (delta or block.width)) ** 2
+            + ((lipschitz or np.abs(np.diff(mean)).max()) / (delta or layer.width)) ** 2
             * w.sum()
             / 2
         )
@@ -40,9 +41,9 @@ def test_theorems_2_3_and_5_match_dense_algebra(moments):
     assert bounds.theorem2(moments, runs=runs, tau=TAU).value == pytest.approx(second, rel=1e-9)
 
     oracle = sum(
-        (block.latent_variance + np.trace(covariance)) / (2 * block.noise_variance)
-        - block.states / 2
-        for block, _, covariance in literal.layers(moments)
+        (layer.latent_variance + np.trace(covariance)) / (2 * layer.noise_variance)
+        - layer.states / 2
+        for layer, _, covariance in literal.layers(moments)
     )
     for factor in (1, 2):
         found = bounds.theorem5(moments, n=N, tau=TAU, appendix=factor == 2).value
@@ -58,9 +59,9 @@ def test_equation_5(kind):
             moments.kl_terms(posterior).values()
         )
         assert left == pytest.approx(-bounds.runs_elbo(moments, runs, posterior), rel=1e-10)
-    surplus = sum(block.latent_variance / (2 * block.noise_variance) for block in moments.blocks)
+    surplus = sum(layer.latent_variance / (2 * layer.noise_variance) for layer in moments.layers)
     on_targets = bounds.runs_elbo(moments, bounds.training_targets(moments))
-    assert on_targets - surplus == pytest.approx(model.elbo().numpy(), rel=1e-7)
+    assert on_targets - surplus == pytest.approx(model.elbo(), rel=1e-7)
 
 
 def test_quadratic_form_mgf_matches_monte_carlo(random):
@@ -86,12 +87,12 @@ def test_sub_gamma_bounds_the_chi_square():
 def test_exact_psi_matches_monte_carlo(moments, random):
     prior = [bounds.Weights(w.mean + 0.02, 2 * w.root) for w in moments.weights()]
     n, temperature, draws, gap = 3, 0.12, 40_000, 0
-    for (block, mean, covariance), start in zip(literal.layers(moments), prior, strict=True):
-        f = (start.mean + random.normal(size=(draws, 8)) @ start.root.T) @ block.psi1.T
+    for (layer, mean, covariance), start in zip(literal.layers(moments), prior, strict=True):
+        f = (start.mean + random.normal(size=(draws, 8)) @ start.root.T) @ layer.psi1.T
         runs = random.multivariate_normal(mean, covariance, (n, draws))
         expected = np.trace(covariance) + np.sum((mean - f) ** 2, axis=1)
         gap = gap + (expected - np.sum((runs - f) ** 2, axis=2).mean(axis=0)) / (
-            2 * block.noise_variance
+            2 * layer.noise_variance
         )
     found, weights = exact_psi(moments, prior, temperature, n), np.exp(temperature * gap)
     assert abs(np.exp(found) - weights.mean()) < 4 * stats.sem(weights) < 0.1 * weights.mean()
@@ -146,19 +147,19 @@ def test_weights_kl_matches_monte_carlo(random):
 
 def test_covering_matches_single_state_algebra(moments):
     single, psi = 0, 0
-    for block, _, covariance in literal.layers(moments):
+    for layer, _, covariance in literal.layers(moments):
         tilts = [
-            literal.tilt(np.array([[c]]), block.noise_variance, 40 * 20, N)
+            literal.tilt(np.array([[c]]), layer.noise_variance, 40 * 20, N)
             for c in np.diag(covariance)
         ]
         single += np.mean(
-            [a + (block.largest_step / block.width) ** 2 * w.item() / 2 for a, w in tilts]
+            [a + (layer.largest_step / layer.width) ** 2 * w.item() / 2 for a, w in tilts]
         )
         tilts = [
-            literal.tilt(np.array([[c]]), block.noise_variance, 40 * 0.1, N)
+            literal.tilt(np.array([[c]]), layer.noise_variance, 40 * 0.1, N)
             for c in np.diag(covariance)
         ]
-        spread = np.sum((block.psi1 @ block.trained.root) ** 2, axis=1)
+        spread = np.sum((layer.psi1 @ layer.trained.root) ** 2, axis=1)
         psi = psi + np.array(
             [a - np.log(1 - w.item() * s) / 2 for (a, w), s in zip(tilts, spread, strict=True)]
         )
@@ -181,14 +182,12 @@ def test_lemma_1_and_equation_7():
 
 
 def test_the_steepest_slope_is_a_true_lipschitz_constant(random):
-    from pacdgp.models.waves import Inputs
-
     for kind in ("ss", "vss", "rgp"):
-        layer, block = small_model(kind)._collapsed()[-1], small_moments(kind).blocks[-1]
+        layer, law = small_model(kind).layers[-1], small_moments(kind).layers[-1]
         x = 2 * random.normal(size=(2, 500, 2))
-        f = [layer.basis.psi1(Inputs(each, each[:, :0])) @ block.trained.mean for each in x]
+        f = [layer.psi1(Inputs.known(each)) @ law.trained.mean for each in x]
         assert (
-            np.abs(f[0] - f[1]) <= block.steepest_slope * np.linalg.norm(x[0] - x[1], axis=1)
+            np.abs(f[0] - f[1]) <= law.steepest_slope * np.linalg.norm(x[0] - x[1], axis=1)
         ).all()
 
 
@@ -219,10 +218,10 @@ def test_drawn_runs_are_seeded_and_declared(moments):
 
 def test_measured_runs_are_taken_in_the_data_units(moments):
     output, y = moments.output_layer(), np.hstack(list(bounds.stream_runs(moments, 7)))
-    block = output.blocks[0]
-    squares = np.sum((y - block.mean[:, None]) ** 2) / 7 + np.sum(block.variances - 0.01)
+    layer = output.layers[0]
+    squares = np.sum((y - layer.mean[:, None]) ** 2) / 7 + np.sum(layer.variances - 0.01)
     record = np.vstack([np.zeros((2, 7)), moments.offset + moments.scale * y])
-    assert bounds.empirical_risk(output, record) == pytest.approx(squares / 0.02 + block.normaliser)
+    assert bounds.empirical_risk(output, record) == pytest.approx(squares / 0.02 + layer.normaliser)
     pieces = [bounds.measured_runs(output, part) for part in (record[:, :3], record[:, 3:])]
     assert bounds.empirical_risk(output, pieces[0].joined(pieces[1])) == pytest.approx(
         bounds.empirical_risk(output, record)
@@ -256,3 +255,24 @@ def test_leaving_out_the_dense_part_is_declared():
 def test_bad_arguments_name_their_cause(options, message):
     with pytest.raises(InputError, match=message):
         bounds.theorem3(small_moments("ss"), **{"n": 10, **options})
+
+
+def test_g4_proves_theorem_5s_number_once_there_are_enough_runs(moments):
+    n = np.unique(np.geomspace(1, 1e6, 20).round())
+    found = bounds.theorem5(moments, n=n)
+    proven = [bounds.excess_risk(moments, n=each, temperature=each**0.5).value for each in n]
+    assert found.condition_met.tolist() == (proven <= found.value).tolist()
+    assert found.condition_met[-1] and not found.condition_met[0]
+    assert "G4 proves" in " ".join(repr(bounds.theorem5(moments, n=1e6)).split())
+    assert bounds.theorem5(moments, n=1e6, prior="trained").condition_met is None
+
+
+def test_a_reader_reaches_a_and_w(moments):
+    for layer, _, covariance in literal.layers(moments):
+        a, w = literal.tilt(covariance, layer.noise_variance, 7, N)
+        assert layer.A(7, N) == pytest.approx(a)
+        np.testing.assert_allclose(layer.W(7, N), w, atol=1e-10)
+        np.testing.assert_allclose(
+            layer.W_forms(7, N).features, layer.psi1.T @ w @ layer.psi1, atol=1e-9
+        )
+        assert layer.A(-N, N) == np.inf and layer.W_forms(-N, N) is None

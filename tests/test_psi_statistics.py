@@ -6,18 +6,20 @@ import tensorflow as tf
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pacdgp.models import fused, pairs
-from pacdgp.models.blocks import layer_blocks
-from pacdgp.models.features import KINDS
-from pacdgp.models.layer import Targets, collapse
-from pacdgp.models.network import to_numpy
-from pacdgp.models.waves import Inputs
+import pacdgp.training.tensors
+from pacdgp.bounds import Weights
+from pacdgp.core import fused
+from pacdgp.core.data_law import layer_laws
+from pacdgp.core.features import KINDS, Inputs
+from pacdgp.core.kinds import TITLES
+from pacdgp.core.layer import Layer, Targets
 
-every_kind = pytest.mark.parametrize("kind", KINDS)
+every_kind = pytest.mark.parametrize("kind", TITLES)
 
 
 def draw(kind, random, states=4, count=5, width=3, uncertain=2):
     values = {
+        "noise_variance": np.float64(0.1),
         "signal_variance": np.float64(1.3),
         "lengthscales": random.uniform(1, 2, width),
         "centres": random.normal(size=(count, width)),
@@ -35,13 +37,14 @@ def draw(kind, random, states=4, count=5, width=3, uncertain=2):
     return values, Inputs(mean, variance)
 
 
-def basis_of(kind, values):
-    return KINDS[kind].basis(**tf.nest.map_structure(tf.constant, values))
+def layer_of(kind, values, inputs, targets=None, convert=np.asarray):
+    targets = np.ones((len(inputs.mean), 1)) if targets is None else targets
+    values, inputs, targets = tf.nest.map_structure(convert, (values, inputs, targets))
+    return Layer(KINDS[kind](values), inputs, Targets(targets, 0.0))
 
 
-def sums(kind, values, inputs):
-    tensors = tf.nest.map_structure(tf.constant, inputs)
-    return basis_of(kind, values).sums(tensors, tf.ones((len(inputs.mean), 1), tf.float64))
+def without_fused_loops(monkeypatch):
+    monkeypatch.setattr(pacdgp.training.tensors.TensorFlow, "has_fused_loops", False)
 
 
 def by_quadrature(kind, values, inputs):
@@ -67,28 +70,31 @@ def by_quadrature(kind, values, inputs):
 def test_statistics_match_quadrature(kind, uncertain, random):
     values, inputs = draw(kind, random, width=2, uncertain=uncertain)
     psi1, psi2 = by_quadrature(kind, values, inputs)
-    correlation, total, residual = sums(kind, values, inputs)
-    basis = basis_of(kind, values).numpy()
-    np.testing.assert_allclose(basis.psi1(inputs), psi1, atol=1e-7)
-    np.testing.assert_allclose(correlation[:, 0], psi1.sum(axis=0), atol=1e-7)
-    np.testing.assert_allclose(total, psi2.sum(axis=0), atol=1e-7)
+    layer = layer_of(kind, values, inputs)
+    np.testing.assert_allclose(layer.psi1(inputs), psi1, atol=1e-7)
+    whiten = layer.features.whiten(np.eye(5))
+    np.testing.assert_allclose(whiten @ layer.features.psi2(inputs) @ whiten.T, psi2, atol=1e-7)
+    on_tensors = layer_of(kind, values, inputs, convert=tf.constant)
+    for each in (layer, on_tensors):
+        np.testing.assert_allclose(each.psi2, psi2.sum(axis=0), atol=1e-7)
+    assert on_tensors.collapsed_bound().numpy() == pytest.approx(layer.collapsed_bound(), rel=1e-10)
 
     mean, root = random.normal(size=5), random.normal(size=(5, 5))
     rho = (kind == "rgp") * (1.3 - np.trace(psi2, axis1=1, axis2=2))
     variance = (
         np.sum(psi2 * (root @ root.T + np.outer(mean, mean)), axis=(1, 2)) - (psi1 @ mean) ** 2
     )
-    found = basis.predictor(mean, root @ root.T, inputs.measured)(inputs)
+    found = layer.predictor(Weights(mean, root))(inputs)
     np.testing.assert_allclose(found, [psi1 @ mean, variance + rho], atol=1e-6)
-    assert residual.numpy() == pytest.approx(rho.sum(), abs=1e-7)
+    assert layer.residual == pytest.approx(rho.sum(), abs=1e-7)
 
 
 @every_kind
 def test_paths_agree_with_moments_at_known_inputs(kind, random):
     values, inputs = draw(kind, random, uncertain=0)
-    basis, weights = basis_of(kind, values).numpy(), random.normal(size=5)
-    expected = basis.predictor(weights, np.zeros((5, 5)), 3)(inputs)
-    found = basis.path_predictor(np.tile(weights, (4, 1)))(inputs.mean)
+    layer, weights = layer_of(kind, values, inputs), random.normal(size=5)
+    expected = layer.predictor(Weights(weights, np.zeros((5, 5))))(inputs)
+    found = layer.path_predictor(np.tile(weights, (4, 1)))(inputs)
     np.testing.assert_allclose(found, expected, atol=1e-10)
 
 
@@ -100,12 +106,9 @@ def test_nystrom_statistics_match_gpflow(random):
     law = gpflow.probability_distributions.DiagonalGaussian(inputs.mean, variance)
     psi1 = gpflow.expectations.expectation(law, (kernel, points))
     psi2 = gpflow.expectations.expectation(law, (kernel, points), (kernel, points))
-    basis = basis_of("rgp", values).numpy()
-    root = basis.whitener
-    np.testing.assert_allclose(basis.psi1(inputs) @ root.T, psi1, atol=1e-10)
-    np.testing.assert_allclose(
-        root @ sums("rgp", values, inputs)[1] @ root.T, np.sum(psi2, 0), atol=1e-8
-    )
+    features = KINDS["rgp"](values)
+    np.testing.assert_allclose(features.psi1(inputs), psi1, atol=1e-10)
+    np.testing.assert_allclose(features.psi2_sum(inputs), np.sum(psi2, 0), atol=1e-8)
 
 
 def test_nystrom_bound_without_input_variance_is_sgpr(random):
@@ -113,50 +116,50 @@ def test_nystrom_bound_without_input_variance_is_sgpr(random):
     inputs, y = Inputs(inputs.mean, 0 * inputs.variance), random.normal(size=(30, 2))
     kernel = gpflow.kernels.SquaredExponential(1.3, values["lengthscales"])
     sgpr = gpflow.models.SGPR((inputs.mean, y), kernel, values["centres"], noise_variance=0.2)
-    arguments = (np.float64(0.2), inputs, Targets(y, np.float64(0), np.float64(1)))
-    layer = collapse(basis_of("rgp", values), *tf.nest.map_structure(tf.constant, arguments))
-    assert layer.bound.numpy() == pytest.approx(sgpr.elbo().numpy(), rel=1e-10)
+    layer = layer_of("rgp", values | {"noise_variance": np.float64(0.2)}, inputs, y)
+    assert layer.collapsed_bound() == pytest.approx(sgpr.elbo().numpy(), rel=1e-10)
 
 
 @pytest.mark.parametrize("kind", ["ss", "vss", "rgp"])
-def test_fused_loops_match_tensorflow(kind, random, monkeypatch):
+def test_fused_loops_match_the_closed_forms(kind, random, monkeypatch):
     values, inputs = tf.nest.map_structure(tf.constant, draw(kind, random, states=600, count=25))
     upstream, sources = random.normal(size=(25, 25)), tf.nest.flatten([values, inputs])
 
     def value_and_gradients():
         with tf.GradientTape() as tape:
             tape.watch(sources)
-            total = pairs.pair_sums(KINDS[kind].basis(**values).waves, inputs)
-        return [total, *tape.gradient(total, sources, tf.constant(upstream))]
+            total = KINDS[kind](values).psi2_sum(inputs)
+        return [total, *tape.gradient(total, sources, tf.constant(upstream), "zero")]
 
     fast = value_and_gradients()
-    monkeypatch.setattr(pairs, "use_fused_loops", lambda: False)
+    without_fused_loops(monkeypatch)
     for found, expected in zip(fast, tf.function(value_and_gradients)(), strict=True):
         np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-10)
 
 
 @pytest.mark.parametrize("use_fused", [True, False])
 def test_huge_frequencies_do_not_overflow(use_fused, random, monkeypatch):
-    monkeypatch.setattr(pairs, "use_fused_loops", lambda: use_fused)
+    if not use_fused:
+        without_fused_loops(monkeypatch)
     values, inputs = draw("ss", random)
     values["lengthscales"] = np.full(3, 1e-3)  # γ reaches 1e5, far past where cosh overflows
-    np.testing.assert_allclose(sums("ss", values, inputs)[1], 4 * 1.3 / 5 * np.eye(5), atol=1e-9)
+    np.testing.assert_allclose(
+        layer_of("ss", values, inputs, convert=tf.constant).psi2, 4 * 1.3 / 5 * np.eye(5), atol=1e-9
+    )
 
 
 @given(st.floats(-250, 50), st.floats(-100, 100))
 def test_polynomial_exp_and_cos_are_accurate(size, angle):
-    found = fused.wave_values(np.array([[size]]), np.array([[angle]]))[0, 0]
+    found = fused.exp_cos(np.array([[size]]), np.array([[angle]]))[0, 0]
     assert found / np.exp(size) == pytest.approx(np.cos(angle), abs=5e-14)
 
 
 @pytest.mark.parametrize("kind", ["vss", "vss-per-feature"])
 def test_dense_covariance_matches_monte_carlo(kind, random):
     values, inputs = draw(kind, random)
-    targets = Targets(3 * random.normal(size=(4, 1)), np.float64(0), np.float64(1))
-    arguments = tf.nest.map_structure(tf.constant, (np.float64(0.1), inputs, targets))
-    (layer,) = to_numpy([collapse(basis_of(kind, values), *arguments)])
-    (block,) = layer_blocks(layer, "output", True, dense=True)
-    (sparse,) = layer_blocks(layer, "output", True, dense=False)
+    layer = layer_of(kind, values, inputs, 3 * random.normal(size=(4, 1)))
+    (law,) = layer_laws(layer, "output", True, dense=True)
+    (sparse,) = layer_laws(layer, "output", True, dense=False)
 
     draws = 200_000
     z = values["spectral_points"] + np.sqrt(values["spectral_variance"]) * random.normal(
@@ -169,10 +172,10 @@ def test_dense_covariance_matches_monte_carlo(kind, random):
     angle = (
         np.einsum("dkq,dmq->dkm", x, frequency) - np.sum(frequency * values["centres"], 2)[:, None]
     )
-    weights = block.trained.mean + random.normal(size=(draws, 5)) @ block.trained.root.T
+    weights = law.trained.mean + random.normal(size=(draws, 5)) @ law.trained.root.T
     f = np.einsum("dkm,dm->dk", np.sqrt(2 * 1.3 / 5) * np.cos(angle + values["phases"]), weights)
     centred = f - f.mean(axis=0)
     error = np.sqrt((centred**2).T @ centred**2) / draws
     expected = np.cov(f.T) + 0.1 * np.eye(4)
-    assert (np.abs(block.covariance.matrix() - expected) < 4 * error).all()
+    assert (np.abs(law.covariance.matrix() - expected) < 4 * error).all()
     assert (np.abs(sparse.covariance.matrix() - expected) > 20 * error).any()

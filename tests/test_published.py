@@ -17,7 +17,7 @@ WITH_REFERENCE = [
 
 @functools.cache
 def published(name):
-    model = pacdgp.load(f"published:{name}")
+    model = pacdgp.load(f"published:{name}", trainable=False)
     return model, model.moments()
 
 
@@ -30,12 +30,12 @@ def test_reference_numbers(name, reference):
     scalars = json.loads((reference / "published.json").read_text())[name]
     arrays = np.load(reference / f"{name.replace('/', '_')}.npz")
     (model, moments), test = published(name), pacdgp.datasets.load(name.split("/")[0]).test
-    simulation, blocks, y = model.simulate(test.u), moments.blocks, model.record.y
+    simulation, layers, y = model.simulate(test.u), moments.layers, model.record.y
 
-    agree([b.psi1.sum(axis=0) for b in blocks], arrays["psi1_column_sums"])
-    agree([np.diag(b.psi2) for b in blocks], arrays["psi2_diagonal"])
-    agree([b.psi2.sum(axis=1) for b in blocks], arrays["psi2_row_sums"])
-    agree([b.trained.mean for b in blocks], arrays["weights_mean"])
+    agree([b.psi1.sum(axis=0) for b in layers], arrays["psi1_column_sums"])
+    agree([np.diag(b.psi2) for b in layers], arrays["psi2_diagonal"])
+    agree([b.psi2.sum(axis=1) for b in layers], arrays["psi2_row_sums"])
+    agree([b.trained.mean for b in layers], arrays["weights_mean"])
     mean = (simulation.mean - y.mean()) / y.std(ddof=1)
     variance = simulation.variance / y.var(ddof=1)
     agree(np.column_stack([simulation.hidden_mean, mean]), arrays["simulation_mean"])
@@ -53,9 +53,15 @@ def test_reference_numbers(name, reference):
         "trace_cov": summary.trace,
         "S": summary.lipschitz,
         "delta": summary.delta,
+        "states": summary.states.iloc[0],
+        "noise_variance": summary.noise_variance,
     }
-    for key in found.keys() & scalars.keys():
-        agree(found[key], scalars[key])
+    curves = {"L_sqrt_n", "theorem3_tau_half", "n_1000_tau_0.05"}
+    not_ours = {"file", "test_rmse_authors_program"}
+    assert {"elbo", "test_rmse", "coverage", "kl_spectral"} <= scalars.keys()
+    assert name.endswith("vss") or {"L_sqrt_n", "theorem3_tau_half", "S"} <= scalars.keys()
+    for key in scalars.keys() - curves - not_ours:
+        agree(found[key], scalars[key])  # a number that is not computed above is an error
     for n, expected in scalars.get("L_sqrt_n", {}).items():
         agree(bounds.equation18(moments, n=int(n)), expected)
     for n, expected in scalars.get("theorem3_tau_half", {}).items():
@@ -72,6 +78,11 @@ def test_reference_numbers(name, reference):
         (bounds.uniform, {"prior": "paper", "temperature": 50_000**0.5}, "3.68"),
         (bounds.held_out, {}, "0.3742"),
         (bounds.gap_quantile, {}, "0.2515"),
+        (bounds.sharp, {}, "0.25149"),
+        (bounds.anchored, {}, "0.2553"),
+        (bounds.anchored, {"posterior": "gibbs"}, "0.26"),
+        (bounds.excess_risk, {"temperature": 50_000**0.5}, "173.4"),
+        (bounds.theorem5, {}, "551.2"),
     ],
 )
 def test_headline_figures(bound, options, expected, reference):
@@ -98,7 +109,7 @@ def test_printed_theorem_3_fails_on_actuator(reference):
 )
 def test_the_other_files_load_and_simulate(name, reference):
     test = pacdgp.datasets.load(name.split("/")[0]).test[:600]
-    scores = pacdgp.load(f"published:{name}").simulate(test.u).score(test.y)
+    scores = pacdgp.load(f"published:{name}", trainable=False).simulate(test.u).score(test.y)
     assert scores["rmse"] < (1.5 if "emission" in name else 0.7) * scores["baseline_rmse"]
 
 

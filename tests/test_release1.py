@@ -47,8 +47,9 @@ def test_notebooks_keep_their_names_and_parameters():
         assert parameters.items() <= now[name].items(), name
 
 
+@pytest.mark.parametrize("trainable", [True, False])
 @pytest.mark.parametrize("name", surface.MODELS)
-def test_model_files_give_the_same_numbers(name):
-    found = surface.numbers(pacdgp.load(surface.FILES / f"format1_{name}.npz"))
+def test_model_files_give_the_same_numbers(name, trainable):
+    found = surface.numbers(pacdgp.load(surface.FILES / f"format1_{name}.npz", trainable))
     for key, expected in PINNED["numbers"][name].items():
         np.testing.assert_allclose(found[key], expected, rtol=1e-6, atol=1e-9, err_msg=key)

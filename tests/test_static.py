@@ -7,8 +7,8 @@ from scipy import stats
 
 import pacdgp
 from pacdgp import CutajarDGP, DamianouDGP, Moments, bounds
-from pacdgp.models.regression import fit_exact_gp
-from pacdgp.models.sampled_law import sampled_law
+from pacdgp.core.data_law import sampled_law
+from pacdgp.core.exact_gp import ExactGP
 
 
 def step(rows, seed=0):
@@ -36,7 +36,9 @@ def test_damianou_without_a_hidden_layer_is_sgpr():
     kernel = gpflow.kernels.SquaredExponential(
         own.signal_variance.numpy(), own.lengthscales.numpy()
     )
-    sgpr = gpflow.models.SGPR(rows, kernel, own.centres.numpy(), noise_variance=model._noise())
+    sgpr = gpflow.models.SGPR(
+        rows, kernel, own.centres.numpy(), noise_variance=model.fitted().noise_variance
+    )
     assert model.elbo().numpy() == pytest.approx(sgpr.elbo().numpy(), rel=1e-9)
     np.testing.assert_allclose(model.predict_y(rows[0]), sgpr.predict_y(rows[0]), atol=1e-7)
     ours, theirs = (
@@ -45,7 +47,7 @@ def test_damianou_without_a_hidden_layer_is_sgpr():
     assert ours == pytest.approx(theirs, rel=1e-6)
 
 
-def test_a_wide_deep_damianou_has_a_block_per_column():
+def test_a_wide_deep_damianou_has_a_law_per_column():
     model = DamianouDGP(step(30), layers=2, width=2, features=5)
     moments = model.moments()
     assert list(moments.summary().index) == [
@@ -55,7 +57,7 @@ def test_a_wide_deep_damianou_has_a_block_per_column():
         "hidden 2.2",
         "output",
     ]
-    surplus = sum(block.latent_variance / (2 * block.noise_variance) for block in moments.blocks)
+    surplus = sum(layer.latent_variance / (2 * layer.noise_variance) for layer in moments.layers)
     on_targets = bounds.runs_elbo(moments, bounds.training_targets(moments))
     assert on_targets - surplus == pytest.approx(model.elbo().numpy(), rel=1e-8)
     assert np.isfinite(model.predict_log_density(step(5, 1))).all()
@@ -65,8 +67,8 @@ def test_cutajar_approaches_the_exact_gp():
     rows, errors = standardised(40), []
     exact = gpflow.models.GPR(rows, gpflow.kernels.SquaredExponential(), noise_variance=0.05)
     for features in (6, 2000):
-        model = CutajarDGP(rows, layers=0, features=features)
-        model._solve_output_weights()
+        start = CutajarDGP(rows, layers=0, features=features).fitted()
+        model = start.replace({"weight_mean": start.best_output_weights()[0]})
         errors.append(np.abs(model.predict_y(rows[0])[0] - exact.predict_y(rows[0])[0]).max())
     assert errors[1] < 0.03 < errors[0]
 
@@ -75,7 +77,7 @@ def test_arc_cosine_features_approach_their_kernel():
     x = standardised(5)[0]
     model = CutajarDGP((x, x), layers=0, features=2000, kernel="arccos")
     kernel = gpflow.kernels.ArcCosine(order=1, weight_variances=0.5, bias_variance=0.5)
-    psi1 = model.moments().blocks[0].psi1
+    psi1 = model.moments().layers[0].psi1
     np.testing.assert_allclose(psi1 @ psi1.T, kernel(x), rtol=0.15, atol=0.03)
 
 
@@ -100,16 +102,18 @@ def test_cutajar_moments_agree_with_its_elbo_and_predictions(kernel, frequencies
 @pytest.mark.parametrize("states", [3, 30])
 def test_a_sampled_law_is_the_same_whether_dense_or_low_rank(states, random):
     psi1, rest = random.normal(size=(states, 2)), random.normal(size=(states, 5))
-    law = sampled_law(psi1, bounds.Weights(np.zeros(2), np.diag([1, 2])), rest, 0.1)
+    variances, covariance, _ = sampled_law(
+        psi1, bounds.Weights(np.zeros(2), np.diag([1, 2])), rest, 0.1
+    )
     expected = psi1 * [1, 4] @ psi1.T + rest @ rest.T / 4 + 0.1 * np.eye(states)
-    np.testing.assert_allclose(law.covariance.matrix(), expected, atol=1e-12)
-    np.testing.assert_allclose(law.variances, np.diag(expected))
+    np.testing.assert_allclose(covariance.matrix(), expected, atol=1e-12)
+    np.testing.assert_allclose(variances, np.diag(expected))
 
 
 @both
 def test_depth_beats_one_gp_on_a_step(family):
     x, y = step(500, seed=1)
-    baseline = np.mean(fit_exact_gp(*step(150)).predict_log_density((x, y)))
+    baseline = np.mean(ExactGP(*step(150)).predict_log_density((x, y)))
     mean, variance = on_step(family).predict_y(x)
     assert stats.norm.logpdf(y, mean, np.sqrt(variance)).mean() > baseline
     assert np.mean(on_step(family).predict_log_density((x, y))) > baseline
@@ -155,3 +159,21 @@ def test_other_gpflow_models_are_refused():
         Moments.from_gpflow(
             gpflow.models.VGP(step(5), gpflow.kernels.RBF(), gpflow.likelihoods.Gaussian())
         )
+
+
+def test_the_exact_gp_is_at_gpflows_optimum(random):
+    x = random.normal(size=(40, 2))
+    y = np.sin(2 * x[:, :1]) + x[:, 1:] + 0.1 * random.normal(size=(40, 1))
+    ours = ExactGP(x, y)
+    kernel = gpflow.kernels.SquaredExponential(ours.signal_variance, ours.lengthscales)
+    theirs = gpflow.models.GPR((x, y), kernel, noise_variance=ours.noise_variance)
+    np.testing.assert_allclose(ours.predict_y(x + 1), theirs.predict_y(x + 1), atol=1e-8)
+    np.testing.assert_allclose(ours.predict_log_density((x, y)), theirs.predict_log_density((x, y)))
+    evidence = theirs.log_marginal_likelihood().numpy()
+    assert bounds.runs_elbo(
+        ours.moments(), bounds.training_targets(ours.moments())
+    ) == pytest.approx(evidence)
+    gpflow.optimizers.Scipy().minimize(
+        theirs.training_loss, theirs.trainable_variables, compile=False
+    )
+    assert theirs.log_marginal_likelihood() - evidence < 1e-4

@@ -5,8 +5,8 @@ import tensorflow_probability as tfp
 from conftest import SMALL, small_record
 
 import pacdgp
-from pacdgp import DRGP, TrainingWarning, training
-from pacdgp.models import objective, optimiser
+from pacdgp import DRGP, TrainingWarning, fitting
+from pacdgp.training import objective, optimiser, recipes, validation
 
 
 def fresh(seed=0, steps=80):
@@ -42,13 +42,11 @@ def test_iterations_cap_the_total(recipe, cap, monkeypatch):
 
 def test_a_seed_fixes_the_fit_and_graphs_are_shared():
     first = fresh().fit(iterations=30, progress=False).elbo()
-    traces = [
-        [f.experimental_get_tracing_count() for f in pair] for pair in objective._compiled.values()
-    ]
+    traces = [graph.experimental_get_tracing_count() for graph in objective._graphs.values()]
     assert fresh().fit(iterations=30, progress=False).elbo() == first
     assert fresh(seed=1, steps=70).fit(iterations=30, progress=False).elbo() != first
     assert traces == [
-        [f.experimental_get_tracing_count() for f in p] for p in objective._compiled.values()
+        graph.experimental_get_tracing_count() for graph in objective._graphs.values()
     ]
 
 
@@ -127,7 +125,7 @@ def test_calibration_changes_only_the_calibrated_simulation():
         return model.elbo().numpy(), bound, *model.simulate(u, calibrated=False).variance
 
     before, band = observe(), model.simulate(u).variance
-    model._extras["variance_factor"] *= 4
+    model.fitted().extras["variance_factor"] *= 4
     assert observe() == before
     np.testing.assert_allclose(model.simulate(u).variance, 4 * band)
 
@@ -137,10 +135,60 @@ def test_the_cache_keeps_finished_fits_only(monkeypatch):
     with monkeypatch.context() as patch:
         sabotage(patch, lambda call: call == 5, interrupt)
         with pytest.raises(KeyboardInterrupt):
-            training.train_cached(record, settings)
-    first = training.train_cached(record, settings)
-    monkeypatch.setattr(training, "train", lambda *_: 1 / 0)
-    assert training.train_cached(record, settings).elbo() == first.elbo()
+            fitting.train_cached(record, settings)
+    first = fitting.train_cached(record, settings)
+    monkeypatch.setattr(fitting, "train", lambda *_: 1 / 0)
+    assert fitting.train_cached(record, settings).elbo() == first.elbo()
     for changed in ((small_record(60, seed=1), settings), (record, settings | {"seed": 1})):
         with pytest.raises(ZeroDivisionError):
-            training.train_cached(*changed)
+            fitting.train_cached(*changed)
+
+
+def checkpoints(*sizes):
+    """Fifty errors of alternating pairs of signs, so uncorrelated: the RMSE is known to 10%."""
+    pattern = np.resize([1.0, 1.0, -1.0, -1.0], 50)[:, None]
+    trials = [validation.Trial(size * pattern, np.ones((50, 1))) for size in sizes]
+    return [validation.Checkpoint(trial, trial, pooled=False) for trial in trials]
+
+
+@pytest.mark.parametrize(
+    ("found", "cautious", "expected"),
+    [
+        ([(2, 1.09, 1, 3)], True, (0, 1)),
+        ([(2, 1.11, 1, 3)], True, (0, 2)),
+        ([(2, 1.09, 1, 3)], False, (0, 2)),
+        ([(2, 1.05), (1, 3)], True, (0, 1)),
+        ([(2, 1.2), (1, 3)], True, (1, 0)),
+    ],
+)
+def test_the_earliest_checkpoint_within_a_standard_error_of_the_best_wins(
+    found, cautious, expected
+):
+    assert validation.choose([checkpoints(*each) for each in found], cautious) == expected
+
+
+def test_a_fit_stops_at_the_checkpoint_that_simulated_best(monkeypatch):
+    scripted = iter(checkpoints(3, 1, 2, 4, 5))
+    monkeypatch.setattr(recipes, "assess", lambda model, cut: next(scripted))
+    model = DRGP(small_record(80), kind="rgp", **SMALL).fit(progress=False)
+    plain = DRGP(small_record(80), kind="rgp", **SMALL)
+    plain.fit(iterations=recipes.NYSTROM.checkpoints[1], recipe="authors", progress=False)
+    assert model.elbo().numpy() == pytest.approx(plain.elbo().numpy(), rel=1e-6)
+
+
+def test_a_checkpoint_is_judged_without_the_states_that_it_simulates():
+    model = fresh().fitted()
+    latents = model.values["latent_mean"].copy()
+    latents[62:] += 5
+    first, second = (
+        validation.assess(each, 60) for each in (model, model.replace({"latent_mean": latents}))
+    )
+    assert len(first.held_out.errors) == 18
+    np.testing.assert_array_equal(first.held_out.errors, second.held_out.errors)
+
+
+def test_the_noise_can_be_held_through_the_default_recipe():
+    model = fitting.train(
+        small_record(80), {"kind": "ss", "iterations": 30, "noise": 0.03, **SMALL}
+    )
+    assert model.moments().summary().noise_variance.tolist() == pytest.approx([0.03] * 3)

@@ -20,25 +20,26 @@ Losses are in nats per run, on standardised data. Bounds share these arguments, 
     Bound the absolute gap, with τ/2 for each side.
 """
 
+from ..moments import Moments, Weights
 from .any_noise import distribution_free, tolerance_limit
 from .coverings import covering, lemma1, log_covering_number, union_bound
 from .gap_law import gap_quantile, sample_gap
 from .guarantees import excess_risk, held_out, risk, uniform
+from .inversion import anchored, sharp
 from .mean_loss import anytime, clopper_pearson, product_bound, runs_needed
 from .mgf import quadratic_form_log_mgf, sub_gamma_log_mgf
-from .moments import Moments
-from .printed import equation18, theorem1, theorem2, theorem3, theorem4, theorem5
 from .result import Bound
 from .risks import empirical_risk, expected_risk, gibbs_posterior, least_risk, runs_elbo
 from .runs import draw_runs, measured_runs, stream_runs, training_targets
-from .simulation_check import ViolationRate, count_violations, violation_rate
-from .weights import Weights
+from .theorems import equation18, theorem1, theorem2, theorem3, theorem4, theorem5
+from .violations import ViolationRate, count_violations, violation_rate
 
 __all__ = [
     "Bound",
     "Moments",
     "ViolationRate",
     "Weights",
+    "anchored",
     "anytime",
     "clopper_pearson",
     "count_violations",
@@ -62,6 +63,7 @@ __all__ = [
     "runs_elbo",
     "runs_needed",
     "sample_gap",
+    "sharp",
     "stream_runs",
     "sub_gamma_log_mgf",
     "theorem1",

@@ -4,23 +4,23 @@ from __future__ import annotations
 
 import math
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.special import logsumexp
 
 from .._checks import Array, InputError, finite_array, positive, whole_number
-from .covariance import log1p_deficit
+from ..moments import LayerLaw, Moments, WeightsChoice
+from ..moments.covariance import log1p_deficit
 from .curves import Terms
 from .mgf import lipschitz_constants, residual_limits
-from .moments import Block, Moments
-from .printed import PRINTED_ASSUMPTIONS, eq18_terms
-from .request import Point, Request
-from .result import Bound
-from .runs import Seed
+from .problem import Problem, Setting, Statement, fixed_or
+from .result import Bound, truth
+from .runs import RunsLike, Seed
+from .theorems import PRINTED, printed_details, printed_numerator
 
 
-def lemma1(probabilities: Any) -> float:
+def lemma1(probabilities: ArrayLike) -> float:
     """ΣP(ζ_i) − (n − 1): a lower bound on the chance that all events occur (printed with ≤)."""
     probabilities = finite_array("probabilities", probabilities)
     if ((probabilities < 0) | (probabilities > 1)).any():
@@ -37,24 +37,24 @@ def log_covering_number(
     return width * math.log(math.ceil(math.sqrt(width) * ratio) if corrected else ratio)
 
 
-def _single_states(block: Block, point: Point) -> tuple[Array, Array]:
+def _single_states(layer: LayerLaw, at: Setting) -> tuple[Array, Array]:
     """A and W of each state alone, at the temperature Kλ."""
-    t = block.states * point.temperature / (point.n * block.noise_variance)
-    z = t * block.variances
-    return point.n * log1p_deficit(z) / 2, point.n * t * z / (1 + z)
+    t = layer.states * at.temperature / (at.n * layer.noise_variance)
+    z = t * layer.variances
+    return at.n * log1p_deficit(z) / 2, at.n * t * z / (1 + z)
 
 
 def covering(
     moments: Moments,
     *,
-    n: Any = None,
+    n: ArrayLike | None = None,
     tau: float = 0.05,
-    runs: Any = None,
-    posterior: Any = "trained",
-    prior: Any = "paper",
+    runs: RunsLike | None = None,
+    posterior: WeightsChoice = "trained",
+    prior: WeightsChoice = "paper",
     temperature: float | None = None,
-    lipschitz: Any = None,
-    delta: Any = None,
+    lipschitz: ArrayLike | None = None,
+    delta: ArrayLike | None = None,
     network_lipschitz: float | None = None,
     seed: Seed = 0,
     two_sided: bool = False,
@@ -65,73 +65,80 @@ def covering(
     ``equation6``, the probability that Eq. (6) states, and ``step_holds``, which is false where
     K > (N·Lip)^Q and the paper's last step fails.
     """
-    request = Request(
-        moments, n, tau, runs=runs, posterior=posterior, prior=prior, seed=seed, two_sided=two_sided
-    )
-    limits, first = residual_limits(moments, lipschitz, delta), moments.blocks[0]
+    problem = Problem(moments, n, tau, runs, posterior, prior, seed, two_sided)
+    limits = residual_limits(moments, lipschitz, delta)
+    first = moments.layers[0]
     if network_lipschitz is None:
         network_lipschitz = float(np.prod(lipschitz_constants(moments, lipschitz)))
     slope = positive("network_lipschitz", network_lipschitz)
-    theorem3_terms = eq18_terms(request, limits)
 
-    def terms(point: Point) -> Terms:
-        found, one_state = theorem3_terms(point), 0.0
-        for block, limit in zip(moments.blocks, limits, strict=True):
-            noise, weight = _single_states(block, point)
+    def ratio(at: Setting) -> float:
+        """𝓛(λ)/𝓛_k(Kλ), with 𝓛_k averaged over the states."""
+        one_state = 0.0
+        for layer, limit in zip(moments.layers, limits, strict=True):
+            noise, weight = _single_states(layer, at)
             one_state += float(np.mean(noise + limit**2 * weight / 2))
-        ratio = found["_equation18"] / one_state
-        return {
-            **found,
-            "covering": log_covering_number(slope, 1 / point.n, first.width) / point.temperature,
-            "ratio": math.log(ratio) / point.temperature,
-            "_equation6": 1 - first.states * request.tau / ratio,
-        }
+        return printed_details(moments, limits)(at)["equation18"] / one_state
 
-    rule = request.rule(temperature, math.sqrt)
-    bound = request.solve(
-        "Eq. (8)", "gap", rule, terms, assumptions=PRINTED_ASSUMPTIONS, see_instead="union_bound"
+    def terms(at: Setting) -> Terms:
+        return at.over_temperature(
+            **printed_numerator(problem, limits, at),
+            covering=log_covering_number(slope, 1 / at.n, first.width),
+            ratio=math.log(ratio(at)),
+        )
+
+    def details(at: Setting) -> Terms:
+        chance = 1 - first.states * problem.tau / ratio(at)
+        return {**printed_details(moments, limits)(at), "equation6": chance}
+
+    bound = problem.evaluate(
+        Statement("Eq. (8)", "gap", assumptions=PRINTED, see_instead="union_bound"),
+        temperature=fixed_or(temperature, math.sqrt),
+        terms=terms,
+        details=details,
     )
     holds = np.asarray(math.log(first.states) <= first.width * np.log(bound.n * slope))
-    bound.details["step_holds"] = holds if holds.ndim else bool(holds)
+    bound.details["step_holds"] = truth(holds)
     if holds.all():
         return bound
-    note = (
-        f"K exceeds (N·Lip)^Q up to N = {request.n[~holds].max():g}, so the last step fails there."
-    )
+    last = problem.n[~holds].max()
+    note = f"K exceeds (N·Lip)^Q up to N = {last:g}, so the last step fails there."
     return replace(bound, notes=(*bound.notes, note))
 
 
 def union_bound(
     moments: Moments,
     *,
-    n: Any = None,
+    n: ArrayLike | None = None,
     tau: float = 0.05,
-    runs: Any = None,
-    posterior: Any = "trained",
-    prior: Any = "paper",
+    runs: RunsLike | None = None,
+    posterior: WeightsChoice = "trained",
+    prior: WeightsChoice = "paper",
     temperature: float | None = None,
     seed: Seed = 0,
 ) -> Bound:
     """gap ≤ [KL + log(1/τ) + log Σ_k exp Ψ_k(Kλ)]/λ. It is proven, and never beats Theorem 1."""
-    request = Request(moments, n, tau, runs=runs, posterior=posterior, prior=prior, seed=seed)
+    problem = Problem(moments, n, tau, runs, posterior, prior, seed)
     # Under the prior, each state's residual d_k is Gaussian with this mean and variance.
     residuals: list[tuple[Array, Array]] = [
-        (block.mean - block.psi1 @ start.mean, np.sum((block.psi1 @ start.root) ** 2, axis=1))
-        for block, start in zip(moments.blocks, request.prior, strict=True)
+        (layer.mean - layer.psi1 @ start.mean, np.sum((layer.psi1 @ start.root) ** 2, axis=1))
+        for layer, start in zip(moments.layers, problem.prior, strict=True)
     ]
 
-    def log_sum(point: Point) -> float:
-        psi = np.zeros(moments.blocks[0].states)
-        for block, (mean, variance) in zip(moments.blocks, residuals, strict=True):
-            noise, weight = _single_states(block, point)
+    def log_sum(at: Setting) -> float:
+        psi = np.zeros(moments.layers[0].states)
+        for layer, (mean, variance) in zip(moments.layers, residuals, strict=True):
+            noise, weight = _single_states(layer, at)
             if ((room := 1 - weight * variance) <= 0).any():
                 return math.inf
             psi += noise + (weight * mean**2 / room - np.log(room)) / 2
         return float(logsumexp(psi))
 
-    def terms(point: Point) -> Terms:
-        parts = {"kl": request.kl(point), "confidence": request.confidence, "psi": log_sum(point)}
-        return {name: part / point.temperature for name, part in parts.items()}
+    def terms(at: Setting) -> Terms:
+        return at.over_temperature(kl=at.kl, confidence=problem.confidence, psi=log_sum(at))
 
-    rule = request.best_rule(temperature, terms)
-    return request.solve("Union bound over states", "gap", rule, terms, proven=True)
+    return problem.evaluate(
+        Statement("Union bound over states", "gap", proven=True),
+        temperature=problem.fixed_or_best(temperature, terms),
+        terms=terms,
+    )

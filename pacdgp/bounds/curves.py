@@ -14,6 +14,7 @@ from .._checks import Array
 NODES = 32
 TOLERANCE = 1e-11
 Terms = dict[str, float]
+Schedule = Callable[[float], float]  # N ↦ λ
 
 
 def best_temperature(bound: Callable[[float], float], guess: float, step: float = 1.0) -> float:
@@ -29,7 +30,7 @@ def best_temperature(bound: Callable[[float], float], guess: float, step: float 
     while min(points[0][1], points[2][1]) < points[1][1]:
         if points[0][1] < points[2][1]:
             points.reverse()
-        if abs(points[2][0]) > 30:  # it falls for ever, as at τ = 1; any λ is sound
+        if abs(points[2][0]) > 60:  # it falls for ever, as at τ = 1; any λ is sound
             return math.exp(centre + points[2][0])
         further = points[2][0] + 2 * (points[2][0] - points[1][0])
         points = [*points[1:], (further, height(further))]
@@ -38,9 +39,7 @@ def best_temperature(bound: Callable[[float], float], guess: float, step: float 
     return math.exp(centre + (found.x if found.fun < points[1][1] else points[1][0]))
 
 
-def best_temperatures(
-    bound: Callable[[float, float], float], sizes: Array
-) -> Callable[[float], float]:
+def best_temperatures(bound: Callable[[float, float], float], sizes: Array) -> Schedule:
     """N ↦ the best λ for ``bound(λ, N)``. It is interpolated for a long curve: any λ is sound."""
     ratios = [1.0]
 
@@ -51,7 +50,7 @@ def best_temperatures(
         return found
 
     if len(sizes) <= NODES:
-        return best
+        return {n: best(n) for n in sizes}.__getitem__
     domain = np.log(sizes[[0, -1]])
     degree = 6 + math.ceil(np.ptp(domain) / 2)
     curve = Chebyshev.interpolate(lambda x: np.log([best(n) for n in np.exp(x)]), degree, domain)
@@ -60,6 +59,10 @@ def best_temperatures(
 
 def tabulate(rows: list[Terms]) -> dict[str, Array]:
     return {name: np.array([row[name] for row in rows]) for name in rows[0]}
+
+
+def at_each_size(terms: Callable[[float], Terms], sizes: Array) -> dict[str, Array]:
+    return tabulate([terms(n) for n in sizes])
 
 
 def _interpolate(values: Array, targets: Array) -> Array | None:
@@ -85,12 +88,12 @@ def over_sizes(terms: Callable[[float], Terms], sizes: Array) -> dict[str, Array
     A stretch where the series does not converge, as at a pole, is halved until it does.
     """
     if len(sizes) <= NODES:
-        return tabulate([terms(n) for n in sizes])
+        return at_each_size(terms, sizes)
     low, high = np.log(sizes[[0, -1]])
     nodes = np.exp(low + (high - low) * (chebyshev.chebpts2(NODES) + 1) / 2)
     targets = 2 * (np.log(sizes) - low) / (high - low) - 1
     found = {}
-    for name, values in tabulate([terms(n) for n in nodes]).items():
+    for name, values in at_each_size(terms, nodes).items():
         if (curve := _interpolate(values, targets)) is None:
             cut = np.clip(np.searchsorted(targets, 0), 1, len(sizes) - 1)
             left, right = over_sizes(terms, sizes[:cut]), over_sizes(terms, sizes[cut:])

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.optimize import brentq
 from scipy.special import ndtri
 
 from .._blas import single_threaded_blas
 from .._checks import Array, InputError, whole_number
-from .curves import NODES, Terms
-from .mgf import hypothesis_terms
-from .moments import Moments, check_moments
-from .request import DATA_LAW, Point, Request
+from ..moments import Moments, check_moments
+from .curves import NODES
+from .mgf import noise_term
+from .problem import DATA_LAW, Problem, Statement
 from .result import Bound
 from .runs import MOST_RUNS, Seed, generator
 
@@ -24,30 +23,30 @@ _NEAR_CENTRE = 0.05  # the saddlepoint formula is 0/0 at the mean, so this stret
 
 def sample_gap(moments: Moments, *, n: int, size: int = 1000, seed: Seed = 0) -> Array:
     """Exact draws of the trained posterior's gap, Σ_j e_j (1 − χ²_N/N)/2 over C/v's eigenvalues."""
-    n, random = whole_number("n", n, maximum=MOST_RUNS), generator(seed)
+    n = whole_number("n", n, maximum=MOST_RUNS)
+    random = generator(seed)
     gaps = np.zeros(whole_number("size", size))
-    for block in check_moments(moments).blocks:
-        squares = np.array([block.covariance.sample_squares(n, random) for _ in gaps])
-        gaps += (block.covariance.trace - squares / n) / (2 * block.noise_variance)
+    for layer in check_moments(moments).layers:
+        squares = np.array([layer.covariance.sample_squares(n, random) for _ in gaps])
+        gaps += (layer.covariance.trace - squares / n) / (2 * layer.noise_variance)
     return gaps
 
 
 def _saddlepoint_quantile(moments: Moments, n: float, score: float) -> float:
     """Barndorff-Nielsen's r* on the cumulant function A(λ), with differences for A′ and A″."""
-    trained = moments.weights()
-    variance = sum(b.covariance.trace_of_square / b.noise_variance**2 for b in moments.blocks)
+    variance = sum(b.covariance.trace_of_square / b.noise_variance**2 for b in moments.layers)
     deviation = math.sqrt(variance / (2 * n))
 
     def saddle(s: float) -> tuple[float, float]:
         """The normal score and the gap at the saddlepoint λ = s/deviation."""
         step = 1e-4 * abs(s)
         low, middle, high = (
-            hypothesis_terms(moments, trained, at / deviation, n)[0]
-            for at in (s - step, s, s + step)
+            noise_term(moments, at / deviation, n) for at in (s - step, s, s + step)
         )
         if not math.isfinite(low):  # past the lower tail's pole
             return -1e3, -math.inf
-        slope, curvature = (high - low) / (2 * step), (high - 2 * middle + low) / step**2
+        slope = (high - low) / (2 * step)
+        curvature = (high - 2 * middle + low) / step**2
         root = math.copysign(math.sqrt(2 * (s * slope - middle)), s)
         return root + math.log(s * math.sqrt(curvature) / root) / root, slope * deviation
 
@@ -62,22 +61,22 @@ def _saddlepoint_quantile(moments: Moments, n: float, score: float) -> float:
 
 
 @single_threaded_blas()
-def gap_quantile(moments: Moments, *, n: Any, tau: float = 0.05) -> Bound:
+def gap_quantile(moments: Moments, *, n: ArrayLike, tau: float = 0.05) -> Bound:
     """The 1 − τ quantile of the trained posterior's gap, by a saddlepoint approximation.
 
     The approximation is close, but it is not proven to err upwards. So this is no guarantee.
     """
-    request = Request(moments, n, tau)
-    if request.tau == 1:
+    problem = Problem(moments, n, tau)
+    if problem.tau == 1:
         raise InputError("The gap's quantile needs tau below 1.")
-    score = -float(ndtri(request.tau))
+    score = -float(ndtri(problem.tau))
 
     def quantile(n: float) -> float:
         return _saddlepoint_quantile(moments, n, score)
 
-    if len(request.sizes) > NODES:
+    if len(problem.sizes) > NODES:
         # √N times the quantile is nearly a straight line in 1/√N.
-        domain = request.sizes[[-1, 0]] ** -0.5
+        domain = problem.sizes[[-1, 0]] ** -0.5
         scaled = np.polynomial.Chebyshev.interpolate(
             lambda roots: [_saddlepoint_quantile(moments, r**-2, score) / r for r in roots],
             6,
@@ -87,10 +86,9 @@ def gap_quantile(moments: Moments, *, n: Any, tau: float = 0.05) -> Bound:
         def quantile(n: float) -> float:
             return float(scaled(n**-0.5) * n**-0.5)
 
-    def terms(point: Point) -> Terms:
-        return {"quantile": quantile(point.n)}
-
-    bound = request.solve(
-        "Exact quantile", "gap", float, terms, assumptions=(DATA_LAW,), holds_for="fixed"
+    statement = Statement(
+        "Exact quantile", "gap", holds_for="fixed", assumptions=(DATA_LAW,), has_temperature=False
     )
-    return replace(bound, temperature=None)
+    return problem.evaluate(
+        statement, temperature=math.sqrt, terms=lambda at: {"quantile": quantile(at.n)}
+    )

@@ -3,37 +3,36 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._checks import InputError
+from ..moments import Moments, WeightsChoice, check_moments
 from .curves import Terms
-from .mgf import hypothesis_terms
-from .moments import Moments, check_moments
-from .request import DATA_LAW, TRAINED_APART, Point, Request
-from .result import Bound
+from .mgf import mean_residual_term, noise_term, residual_term
+from .problem import DATA_LAW, TRAINED_APART, Formula, Problem, Setting, Statement, fixed_or
+from .result import Bound, Numbers
 from .risks import variance_cost
-from .runs import Runs, Seed
+from .runs import Runs, RunsLike, Seed
+
+HELD_OUT = (DATA_LAW, TRAINED_APART, "The posterior does not depend on the runs.")
+ANY_MEAN = "The runs are independent and Gaussian with the model's covariance, about any mean."
 
 
-def _gap_terms(request: Request, point: Point, spread: bool) -> Terms:
-    # The lower tail is the heavier one, so its terms serve both sides.
-    signed = -point.temperature if request.two_sided else point.temperature
-    noise, residual = hypothesis_terms(request.moments, point.posterior, signed, point.n, spread)
-    parts = {"confidence": request.confidence, "noise": noise, "residual": residual}
-    return {name: part / point.temperature for name, part in parts.items()}
+def _heavier_tail(problem: Problem, at: Setting) -> float:
+    """λ, or −λ for a two-sided bound: the lower tail is the heavier, so its terms serve both."""
+    return -at.temperature if problem.two_sided else at.temperature
 
 
 def uniform(
     moments: Moments,
     *,
-    n: Any = None,
+    n: ArrayLike | None = None,
     tau: float = 0.05,
-    runs: Any = None,
-    posterior: Any = "trained",
-    prior: Any = "trained",
+    runs: RunsLike | None = None,
+    posterior: WeightsChoice = "trained",
+    prior: WeightsChoice = "trained",
     temperature: float | None = None,
     seed: Seed = 0,
     two_sided: bool = False,
@@ -42,52 +41,62 @@ def uniform(
 
     By default the prior is the trained posterior, and λ minimises the bound there.
     """
-    request = Request(
-        moments, n, tau, runs=runs, posterior=posterior, prior=prior, seed=seed, two_sided=two_sided
+    problem = Problem(moments, n, tau, runs, posterior, prior, seed, two_sided)
+
+    def terms(at: Setting) -> Terms:
+        residual = residual_term(moments, at.posterior, _heavier_tail(problem, at), at.n)
+        noise = noise_term(moments, _heavier_tail(problem, at), at.n)
+        return at.over_temperature(
+            kl=at.kl, confidence=problem.confidence, noise=noise, residual=residual
+        )
+
+    return problem.evaluate(
+        Statement("G1 (uniform)", "gap", proven=True),
+        temperature=problem.fixed_or_best(temperature, terms),
+        terms=terms,
     )
 
-    def terms(point: Point) -> Terms:
-        return {"kl": request.kl(point) / point.temperature, **_gap_terms(request, point, True)}
 
-    rule = request.best_rule(temperature, terms)
-    return request.solve("G1 (uniform)", "gap", rule, terms, proven=True)
+def chernoff_terms(problem: Problem) -> Formula:
+    """[log(1/τ) + A(λ) + d̄ᵀWd̄/2]/λ, where d̄ is the posterior's mean residual."""
+
+    def terms(at: Setting) -> Terms:
+        signed = _heavier_tail(problem, at)
+        residual = mean_residual_term(problem.moments, at.posterior, signed, at.n)
+        noise = noise_term(problem.moments, signed, at.n)
+        return at.over_temperature(confidence=problem.confidence, noise=noise, residual=residual)
+
+    return terms
 
 
 def held_out(
     moments: Moments,
     *,
-    n: Any,
+    n: ArrayLike,
     tau: float = 0.05,
-    posterior: Any = "trained",
+    posterior: WeightsChoice = "trained",
     temperature: float | None = None,
     two_sided: bool = False,
 ) -> Bound:
     """G2, for a posterior that has not seen the runs: gap ≤ min_λ [A + d̄ᵀWd̄/2 + log(1/τ)]/λ."""
-    request = Request(moments, n, tau, posterior=posterior, two_sided=two_sided)
-    if request.gibbs:
+    problem = Problem(moments, n, tau, posterior=posterior, two_sided=two_sided)
+    if problem.gibbs:
         raise InputError("The Gibbs posterior depends on the runs. Use the uniform bound for it.")
-
-    def terms(point: Point) -> Terms:
-        return _gap_terms(request, point, spread=False)
-
-    return request.solve(
-        "G2 (held out)",
-        "gap",
-        request.best_rule(temperature, terms, at=request.posterior),
-        terms,
-        proven=True,
-        assumptions=(DATA_LAW, TRAINED_APART, "The posterior does not depend on the runs."),
-        holds_for="fixed",
+    terms = chernoff_terms(problem)
+    return problem.evaluate(
+        Statement("G2 (held out)", "gap", proven=True, holds_for="fixed", assumptions=HELD_OUT),
+        temperature=problem.fixed_or_best(temperature, terms, at=problem.posterior),
+        terms=terms,
     )
 
 
 def risk(
     moments: Moments,
     *,
-    n: Any = None,
+    n: ArrayLike | None = None,
     tau: float = 0.05,
-    runs: Any = None,
-    posterior: Any = "trained",
+    runs: RunsLike | None = None,
+    posterior: WeightsChoice = "trained",
     seed: Seed = 0,
 ) -> Bound:
     """G3, for the output layer and all posteriors, where the runs' true mean is unknown.
@@ -96,68 +105,80 @@ def risk(
     runs' mean ȳ to the true one. Here ``posterior="gibbs"`` is taken at λ = N.
     """
     output = check_moments(moments).output_layer()
+    layers = output.layers
     if isinstance(posterior, tuple | list):
-        posterior = posterior[-len(output.blocks) :]
-    request = Request(output, n, tau, runs=runs, posterior=posterior, seed=seed)
-    # Each output column takes its share of τ.
-    x = request.confidence + math.log(len(output.blocks))
+        posterior = posterior[-len(layers) :]
+    problem = Problem(output, n, tau, runs, posterior, seed=seed)
+    x = problem.confidence + math.log(len(layers))  # each output column takes its share of τ
 
-    def terms(point: Point) -> Terms:
+    def terms(at: Setting) -> Terms:
         return {
-            "normaliser": sum(block.normaliser for block in output.blocks),
-            "noise": sum(b.covariance.trace / (2 * b.noise_variance) for b in output.blocks),
-            "variance": variance_cost(output, point.posterior),
+            "normaliser": sum(layer.normaliser for layer in layers),
+            "noise": sum(layer.covariance.trace / (2 * layer.noise_variance) for layer in layers),
+            "variance": variance_cost(output, at.posterior),
         }
 
-    def misfit(point: Point, runs: Runs) -> Terms:
+    def misfit(at: Setting, runs: Runs) -> Terms:
         total = 0.0
-        for block, weights, mean in zip(output.blocks, point.posterior, runs.means, strict=True):
-            law = block.covariance
-            reach = (
-                law.trace + 2 * math.sqrt(x * law.trace_of_square) + 2 * law.eigenvalue_bound * x
-            )
-            distance = float(np.linalg.norm(mean - block.psi1 @ weights.mean))
-            total += (distance + math.sqrt(reach / point.n)) ** 2 / (2 * block.noise_variance)
+        for layer, weights, mean in zip(layers, at.posterior, runs.means, strict=True):
+            law = layer.covariance
+            excess = 2 * math.sqrt(x * law.trace_of_square) + 2 * law.eigenvalue_bound * x
+            radius = math.sqrt((law.trace + excess) / at.n)
+            distance = float(np.linalg.norm(mean - layer.psi1 @ weights.mean))
+            total += (distance + radius) ** 2 / (2 * layer.noise_variance)
         return {"misfit": total}
 
-    gaussian = "The runs are independent and Gaussian with the model's covariance, about any mean."
-    bound = request.solve(
+    statement = Statement(
         "G3 (risk)",
         "risk",
-        float,
-        terms,
-        misfit,
         proven=True,
-        assumptions=(gaussian, TRAINED_APART),
+        assumptions=(ANY_MEAN, TRAINED_APART),
         output_only=True,
+        has_temperature=False,
     )
-    return replace(bound, temperature=None)
+    return problem.evaluate(
+        statement, temperature=lambda n: float(n), terms=terms, run_terms=misfit
+    )
+
+
+def _steepness(moments: Moments) -> float:
+    """max c/v over the layers, so that max tc = steepness·λ/N."""
+    return max(layer.covariance.eigenvalue_bound / layer.noise_variance for layer in moments.layers)
+
+
+def excess_risk_terms(
+    moments: Moments, confidence: float, temperature: Numbers, n: Numbers
+) -> dict[str, Numbers]:
+    room = 1 - _steepness(moments) * np.divide(temperature, n)
+    numerator = {
+        "variance": variance_cost(moments, moments.weights()),
+        "kl": moments.kl_terms()["weights"] / temperature,
+        "confidence": confidence / temperature,
+    }
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return {
+            name: np.where(room > 0, part / room, np.inf)[()] for name, part in numerator.items()
+        }
 
 
 def excess_risk(
-    moments: Moments, *, n: Any, tau: float = 0.05, temperature: float | None = None
+    moments: Moments, *, n: ArrayLike, tau: float = 0.05, temperature: float | None = None
 ) -> Bound:
     """G4, for the Gibbs posterior: R(Q_λ) − R(μ) ≤ [Σ Var f/2v + (KL + log(1/τ))/λ]/(1 − max tc).
 
     The prior is the paper's, and Var f and KL are those of the trained posterior. The bound is ∞
     unless tc < 1 in every layer, where t = λ/Nv and c bounds the largest eigenvalue of C.
     """
-    request = Request(moments, n, tau)
-    spread = variance_cost(moments, request.posterior)
-    kl = moments.kl_terms()["weights"]
-    steepness = max(b.covariance.eigenvalue_bound / b.noise_variance for b in moments.blocks)
+    problem = Problem(moments, n, tau)
+    variance = variance_cost(moments, problem.posterior)
+    penalty = moments.kl_terms()["weights"] + problem.confidence
 
     def best(n: float) -> float:
-        return (
-            n / steepness / (1 + math.sqrt(1 + spread * n / steepness / (kl + request.confidence)))
-        )
+        pole = n / _steepness(moments)
+        return pole / (1 + math.sqrt(1 + variance * pole / penalty))
 
-    def terms(point: Point) -> Terms:
-        room, heat = 1 - steepness * point.temperature / point.n, point.temperature
-        parts = {"variance": spread, "kl": kl / heat, "confidence": request.confidence / heat}
-        return {name: part / room if room > 0 else math.inf for name, part in parts.items()}
-
-    rule = request.rule(temperature, best)
-    return request.solve(
-        "G4 (excess risk)", "excess risk", rule, terms, proven=True, holds_for="gibbs"
+    return problem.evaluate(
+        Statement("G4 (excess risk)", "excess risk", proven=True, holds_for="gibbs"),
+        temperature=fixed_or(temperature, best),
+        terms=lambda at: excess_risk_terms(moments, problem.confidence, at.temperature, at.n),
     )

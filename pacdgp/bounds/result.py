@@ -3,10 +3,17 @@
 from __future__ import annotations
 
 import textwrap
+from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
+
+from ..moments import Posterior
+
+# A float for one N, and an array for an array of them. Only the caller knows which.
+Numbers: TypeAlias = Any
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -22,7 +29,8 @@ class Bound:
         n: The number of runs.
         tau: The probability with which the statement may fail.
         temperature: λ, or None where the statement has none.
-        guarantee: True only for a proven statement on exact moments.
+        guarantee: True only for a proven statement on exact moments, which the given runs do not
+            contradict.
         assumptions: What the statement takes for granted.
         holds_for: ``"every"`` posterior, a ``"fixed"`` one, or the ``"gibbs"`` posterior.
         output_only: Whether the quantity leaves out the hidden layers.
@@ -31,36 +39,41 @@ class Bound:
             condition under which it does hold. None where no such condition is known.
         details: Other numbers met on the way.
         notes: Remarks on this evaluation, such as where the runs came from.
+        warnings: How the given runs contradict an assumption.
     """
 
     name: str
-    value: Any
-    terms: dict[str, Any]
+    value: Numbers
+    terms: dict[str, Numbers]
     quantity: str
-    n: Any
+    n: Numbers
     tau: float
-    temperature: Any
+    temperature: Numbers
     guarantee: bool
     assumptions: tuple[str, ...]
     holds_for: str = "every"
     output_only: bool = False
     see_instead: str | None = None
-    condition_met: Any = None
-    details: dict[str, Any] = field(default_factory=dict)
+    condition_met: Numbers = None
+    details: dict[str, Numbers] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    # The laws that the value was computed for, so that a violation check judges the same ones.
+    prior: Posterior | None = None
+    posterior: Posterior | None = None
 
     @property
-    def vacuous(self) -> Any:
-        """Whether the bound says nothing: it is ∞, or the largest value its quantity can take."""
+    def vacuous(self) -> Numbers:
+        """Whether the bound says nothing, because it is ∞ or the most that its quantity can be."""
         return np.asarray(self.value >= self.details.get("ceiling", np.inf))[()]
 
     def as_dict(self) -> dict[str, Any]:
         """The fields as plain values that JSON can hold. ∞ becomes None."""
-        names = [each.name for each in fields(self)] + ["vacuous"]
-        return {name: plain(getattr(self, name)) for name in names}
+        names = [each.name for each in fields(self) if each.name not in ("prior", "posterior")]
+        return {name: plain(getattr(self, name)) for name in [*names, "vacuous"]}
 
     def __repr__(self) -> str:
-        def show(number: Any) -> str:
+        def show(number: Numbers) -> str:
             flat = np.ravel(number)
             return " … ".join(f"{each:.6g}" for each in (flat if len(flat) < 2 else flat[[0, -1]]))
 
@@ -69,18 +82,37 @@ class Bound:
             setting += f", λ = {show(self.temperature)}"
         lines = [f"{self.name}: {self.quantity} ≤ {show(self.value)}   ({setting})"]
         lines += [f"  {name:<16}{show(term):>14}" for name, term in self.terms.items()]
-        remarks = ["This is a guarantee." if self.guarantee else "This is not a guarantee."]
+        lines += textwrap.wrap(" ".join([*self._remarks(), *self.notes]), 80)
+        for warning in self.warnings:
+            lines += textwrap.wrap(f"Warning: {warning}", 80)
+        if self.guarantee:
+            lines.append("This is a guarantee. It assumes:")
+            for assumption in self.assumptions:
+                lines += textwrap.wrap(assumption, 80, initial_indent="- ", subsequent_indent="  ")
+        return "\n".join(lines)
+
+    def _remarks(self) -> Iterator[str]:
+        if not self.guarantee:
+            yield "This is not a guarantee."
         if np.any(self.vacuous):
-            remarks.append("It is vacuous." if np.all(self.vacuous) else "It is vacuous at some N.")
-        if self.condition_met is not None:
-            verb = "meets" if np.all(self.condition_met) else "does not meet"
-            remarks.append(f"This posterior {verb} the condition under which the statement holds.")
+            yield "It is vacuous." if np.all(self.vacuous) else "It is vacuous at some N."
+        met = np.all(self.condition_met)
+        if self.condition_met is not None and self.holds_for == "gibbs":
+            yield "But G4 proves this number." if met else "G4 is too large here to prove it."
+        elif self.condition_met is not None:
+            verb = "meets" if met else "does not meet"
+            yield f"This posterior {verb} the condition under which the statement holds."
         if self.see_instead:
-            remarks.append(f"For a proven counterpart, see `{self.see_instead}`.")
-        return "\n".join([*lines, *textwrap.wrap(" ".join([*remarks, *self.notes]), 80)])
+            yield f"For a proven counterpart, see `{self.see_instead}`."
 
 
-def plain(value: Any) -> Any:
+def truth(condition: ArrayLike) -> Numbers:
+    """A plain bool for one N."""
+    flags = np.asarray(condition)
+    return flags if flags.ndim else bool(flags)
+
+
+def plain(value: object) -> Any:
     if isinstance(value, dict):
         return {name: plain(each) for name, each in value.items()}
     if isinstance(value, np.ndarray | np.generic):

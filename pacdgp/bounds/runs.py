@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._checks import Array, InputError, columns, whole_number
-from .moments import Block, Moments, check_moments
+from ..moments import LayerLaw, Moments, check_moments
 
 MOST_RUNS = 1e15
+SAME_RECORD = 1e-5  # in standard deviations; it allows for single precision
 Seed = int | np.random.Generator
 
 
@@ -20,9 +21,11 @@ class Runs:
     """All that the risks need of N runs. Get one from ``draw_runs`` or ``measured_runs``."""
 
     count: int
-    means: tuple[Array, ...]  # per block, the mean over the runs
-    squares: tuple[float, ...]  # per block, Σ_i |run_i − mean|²
+    means: tuple[Array, ...]  # per layer, the mean over the runs
+    squares: tuple[float, ...]  # per layer, Σ_i |run_i − mean|²
     origin: str
+    include_training: bool = False
+    sum_squares: float | None = None  # of measured outputs only: Σ_i (1ᵀ(run_i − mean))²
 
     def __repr__(self) -> str:
         return f"<{self.count} runs. {self.origin}>"
@@ -35,7 +38,11 @@ class Runs:
             ours + theirs + shift @ shift * (self.count * other.count / count)
             for ours, theirs, shift in zip(self.squares, other.squares, shifts, strict=True)
         )
-        return Runs(count, tuple(means), tuple(squares), self.origin)
+        training = self.include_training or other.include_training
+        return Runs(count, tuple(means), tuple(squares), self.origin, training)
+
+
+RunsLike = Runs | ArrayLike
 
 
 def generator(seed: Seed) -> np.random.Generator:
@@ -44,9 +51,9 @@ def generator(seed: Seed) -> np.random.Generator:
     return np.random.default_rng(whole_number("seed", seed, 0))
 
 
-def _draw(block: Block, n: int, random: np.random.Generator) -> tuple[Array, float]:
-    mean = block.mean + block.covariance.sample(1, random)[:, 0] / np.sqrt(n)
-    return mean, block.covariance.sample_squares(n - 1, random) if n > 1 else 0.0
+def _draw(layer: LayerLaw, n: int, random: np.random.Generator) -> tuple[Array, float]:
+    mean = layer.mean + layer.covariance.sample(1, random)[:, 0] / np.sqrt(n)
+    return mean, layer.covariance.sample_squares(n - 1, random) if n > 1 else 0.0
 
 
 def drawn_from(seed: Seed) -> str:
@@ -57,14 +64,16 @@ def drawn_from(seed: Seed) -> str:
 
 def draw_runs(moments: Moments, n: int, seed: Seed = 0) -> Runs:
     """The quasi-real runs of Section 5.1, drawn as sufficient statistics: any N costs the same."""
-    n, random = whole_number("n", n, maximum=MOST_RUNS), generator(seed)
-    means, squares = zip(*(_draw(b, n, random) for b in check_moments(moments).blocks), strict=True)
+    n = whole_number("n", n, maximum=MOST_RUNS)
+    random = generator(seed)
+    means, squares = zip(*(_draw(b, n, random) for b in check_moments(moments).layers), strict=True)
     return Runs(n, means, squares, drawn_from(seed))
 
 
 def growing_runs(moments: Moments, sizes: Iterable[float], seed: Seed) -> Iterator[Runs]:
     """The first N runs of one experiment, for each N of an increasing sequence."""
-    random, runs = generator(seed), None
+    random = generator(seed)
+    runs = None
     for size in sizes:
         more = draw_runs(moments, int(size) - (runs.count if runs else 0), random)
         runs = runs.joined(more) if runs else more
@@ -73,51 +82,63 @@ def growing_runs(moments: Moments, sizes: Iterable[float], seed: Seed) -> Iterat
 
 def stream_runs(moments: Moments, n: int, seed: Seed = 0) -> Iterator[Array]:
     """The output layer's quasi-real runs themselves, standardised, as small (K, runs) arrays."""
-    n, random, block = whole_number("n", n), generator(seed), check_moments(moments).blocks[-1]
-    batch = max(2_000_000 // block.states, 1)
+    n = whole_number("n", n)
+    random = generator(seed)
+    layer = check_moments(moments).layers[-1]
+    batch = max(2_000_000 // layer.states, 1)
     for start in range(0, n, batch):
-        yield block.mean[:, None] + block.covariance.sample(min(batch, n - start), random)
+        yield layer.mean[:, None] + layer.covariance.sample(min(batch, n - start), random)
 
 
 def training_targets(moments: Moments) -> Runs:
     """The training outputs and latent means as a single run, as in Eq. (5)."""
-    targets = tuple(block.targets for block in check_moments(moments).blocks)
-    return Runs(1, targets, (0.0,) * len(targets), "The one run is the training targets.")
+    targets = tuple(layer.targets for layer in check_moments(moments).layers)
+    return Runs(1, targets, (0.0,) * len(targets), "The one run is the training targets.", True)
 
 
-def measured_runs(moments: Moments, y: Any, seed: Seed = 0) -> Runs:
+def measured_runs(moments: Moments, y: ArrayLike, seed: Seed = 0) -> Runs:
     """Runs measured at the training inputs: ``y`` is (T, runs), in the data's units.
 
     Nobody can measure a hidden layer, so any hidden layers' runs are drawn from ``seed``.
     """
-    outputs = check_moments(moments).output_layer().blocks
+    outputs = check_moments(moments).output_layer().layers
     if len(outputs) > 1:
         raise InputError("Measured runs need a model with one output column.")
-    y, states = columns("runs", y), outputs[0].states
+    y = columns("runs", y)
+    states = outputs[0].states
     if len(y) not in (states, states + moments.lead):
         raise InputError(
             f"The runs have {len(y)} steps, but the training record has {states + moments.lead}. "
             "They need one row per step and one column per run."
         )
     y = (y[-states:] - np.reshape(moments.offset, (-1, 1))) / moments.scale
-    mean, random = y.mean(axis=1), generator(seed)
-    measured = mean, float(np.sum((y - mean[:, None]) ** 2))
-    parts = [measured if b.is_output else _draw(b, y.shape[1], random) for b in moments.blocks]
+    mean = y.mean(axis=1)
+    deviations = y - mean[:, None]
+    random = generator(seed)
+    hidden = [_draw(layer, y.shape[1], random) for layer in moments.layers[:-1]]
+    means, squares = zip(*hidden, (mean, float(np.sum(deviations**2))), strict=True)
     origin = "The runs are measured."
-    if len(parts) > 1:
+    if hidden:
         origin = f"The output's runs are measured; the hidden layers' are drawn with seed {seed}."
-    return Runs(y.shape[1], tuple(p[0] for p in parts), tuple(p[1] for p in parts), origin)
+    from_training = np.abs(np.column_stack([y, mean]) - outputs[0].targets[:, None]).max(axis=0)
+    return Runs(
+        y.shape[1],
+        means,
+        squares,
+        origin,
+        include_training=bool(from_training.min() < SAME_RECORD),
+        sum_squares=float(np.sum(deviations.sum(axis=0) ** 2)),
+    )
 
 
-def as_runs(moments: Moments, runs: Any, seed: Seed = 0) -> Runs:
+def as_runs(moments: Moments, runs: RunsLike, seed: Seed = 0) -> Runs:
     """Check ``Runs`` against the moments, which may be their output layer alone; or wrap an array."""
     if not isinstance(runs, Runs):
         return measured_runs(moments, runs, seed)
-    blocks = moments.blocks
-    if all(block.is_output for block in blocks):
-        runs = Runs(
-            runs.count, runs.means[-len(blocks) :], runs.squares[-len(blocks) :], runs.origin
-        )
-    if [len(mean) for mean in runs.means] != [block.states for block in blocks]:
+    layers = moments.layers
+    if all(layer.is_output for layer in layers):
+        last = slice(-len(layers), None)
+        runs = replace(runs, means=runs.means[last], squares=runs.squares[last])
+    if [len(mean) for mean in runs.means] != [layer.states for layer in layers]:
         raise InputError("These runs belong to a model with other layers or states.")
     return runs

@@ -1,16 +1,21 @@
 """The few helpers that every notebook of the book starts with."""
 
+from ..core.exact_gp import ExactGP
+from ..loading import NoTensorFlow
 from .figures import caption, saved_file
 from .inputs import data_folder, has_benchmarks, read_runs, sizes
 from .prose import quote, say
-from .studies import Study, exact_gp, study
+from .studies import Study, exact_gp, fitted, study, trained
 from .style import set_up, use_style
 
 __all__ = [
+    "ExactGP",
+    "NoTensorFlow",
     "Study",
     "caption",
     "data_folder",
     "exact_gp",
+    "fitted",
     "has_benchmarks",
     "quote",
     "read_runs",
@@ -19,5 +24,6 @@ __all__ = [
     "set_up",
     "sizes",
     "study",
+    "trained",
     "use_style",
 ]

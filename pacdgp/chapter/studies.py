@@ -1,35 +1,78 @@
-"""The model that a chapter's parameters describe."""
+"""The models that a chapter works with."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import functools
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from .. import datasets, load
+from .. import datasets
 from .._checks import Array, InputError
-from ..bounds import Moments
+from ..core.exact_gp import ExactGP
+from ..core.fitted import FittedModel
+from ..core.recurrent import FittedDRGP
 from ..datasets.downloads import is_present, published_file
-from ..predictions import is_recurrent
-from ..training import resolve_settings, train_cached
-from .prose import quote
+from ..datasets.records import as_record
+from ..fitting import file_name, resolve_settings, train_cached
+from ..loading import NoTensorFlow, can_train, load, trainable_if_possible
+from ..moments import Moments
+from ..protocols import NEEDS_TENSORFLOW, Data, Settings
+from .inputs import data_folder
+from .prose import quote, remember, say
 from .style import use_style
 
 LARGEST_DENSE = 3000  # states; above this the dense VSS covariance would take minutes per chapter
-_KIND_TITLES = {"ss": "DRGP-SS", "rgp": "RGP"}
+_MODEL_PARAMETERS = ("layers", "horizon", "features", "iterations", "recipe", "seed")
 
 
 class Study(NamedTuple):
     """A data set, a model trained on it, and the model's moments."""
 
     data: datasets.Dataset
-    model: Any
+    model: FittedDRGP
     moments: Moments
 
 
-def _data_of(model: Any, source: str, named: datasets.Dataset) -> datasets.Dataset:
+def _subject(data: datasets.Dataset, model: FittedDRGP) -> str:
+    """Such as "DRGP-SS on the simulated tanks"."""
+    names = {name: each.title for name, each in datasets.BENCHMARKS.items()}
+    names["simulated_tanks"] = "the simulated tanks"
+    return f"{model.kind.title} on {names.get(data.name, data.name)}"
+
+
+@functools.cache
+def _say_once_that_models_are_stored() -> None:
+    say("*TensorFlow is not installed here, so this page uses models that were trained earlier.*")
+
+
+def trained(
+    data: datasets.Dataset | Data, *, kind: str = "ss", label: str = "", **settings: object
+) -> FittedModel:
+    """A model of a data set's training part, or of a record, with the settings of ``pacdgp fit``.
+
+    It is trained once, and then comes from the cache. Without TensorFlow it is one of the book's
+    stored models, whose names start with the ``label``.
+    """
+    if not isinstance(data, datasets.Dataset):
+        record = as_record(data)
+        data = datasets.Dataset("record", record, record)
+    label = label or (data.name if data.name in datasets.NAMES else "record")
+    resolved = resolve_settings(data, kind, **settings)
+    try:
+        return train_cached(data.train, resolved, label)
+    except NoTensorFlow as error:
+        stored = data_folder() / "models" / file_name(data.train, resolved, label)
+        if not stored.is_file():
+            raise NoTensorFlow(
+                f"No stored model has this data and these settings. {error}"
+            ) from None
+    _say_once_that_models_are_stored()
+    return load(stored, trainable=False)
+
+
+def _data_of(model: FittedModel, source: str, named: datasets.Dataset) -> datasets.Dataset:
     """The data set that a loaded model was trained on, or else its own training record alone."""
     if source.startswith("published:"):
         return datasets.load(published_file(source)[0])
@@ -41,35 +84,42 @@ def _data_of(model: Any, source: str, named: datasets.Dataset) -> datasets.Datas
     return datasets.Dataset(name, model.record, model.record, start="fresh")
 
 
-def study(parameters: Mapping[str, Any]) -> Study:
+def fitted(parameters: Settings) -> Study:
     """Load or train the model that a notebook's parameters describe. Pass it ``globals()``.
 
-    Trained models are cached, so chapters share them. This also applies the book's style.
+    Trained models are cached, so chapters share them.
     """
-    use_style()
-    get = parameters.get
-    data = datasets.load(
-        get("dataset", "simulated_tanks"), inputs=get("inputs"), output=get("output")
-    )
-    if isinstance(source := get("model"), str | Path):
-        if not is_recurrent(model := load(source)):
-            raise InputError(
-                f"{source} is a static model. The book's chapters need a recurrent one."
-            )
+    source = parameters.get("model")
+    name = parameters.get("dataset", "simulated_tanks")
+    data = datasets.load(name, **datasets.file_options(parameters))
+    if isinstance(source, str | Path):
+        model = load(source, trainable=False)
         data = _data_of(model, str(source), data)
     else:
-        names = ("layers", "horizon", "features", "iterations", "recipe", "seed")
-        settings = resolve_settings(data, get("kind", "ss"), **{name: get(name) for name in names})
-        model = train_cached(data.train, settings)
-    moments = model.moments(dense=len(model.record) <= LARGEST_DENSE)
-    title = _KIND_TITLES.get(model.settings["kind"], "DRGP-VSS")
-    quote(subject=f"{title} on {data.name}", states=moments.blocks[0].states)
-    quote(**{name: get(name) for name in ("tau", "n_max") if name in parameters})
-    return Study(data, model, moments)
+        settings = {name: parameters.get(name) for name in _MODEL_PARAMETERS}
+        model = trained(data, kind=parameters.get("kind", "ss"), **settings)
+    if not isinstance(model, FittedDRGP):
+        raise InputError(f"{source} is a static model. The book's chapters need a recurrent one.")
+    remember(subject=_subject(data, model), states=len(model.wiring.outputs))
+    return Study(data, model, model.moments(dense=len(model.record) <= LARGEST_DENSE))
 
 
-def exact_gp(x: Array, y: Array) -> Any:
-    """GPflow's GPR with a squared exponential kernel, trained."""
-    from ..models.regression import fit_exact_gp
+def study(parameters: Settings) -> Study:
+    """``fitted`` for release 1's notebooks: with the style, their quotes and a GPflow model."""
+    use_style()
+    data, model, moments = fitted(parameters)
+    quote(subject=f"{model.kind.title} on {data.name}", states=moments.layers[0].states)
+    quote(**{name: parameters[name] for name in ("tau", "n_max") if name in parameters})
+    return Study(data, trainable_if_possible(model), moments)
 
-    return fit_exact_gp(x, y)
+
+def exact_gp(x: Array, y: Array) -> object:
+    """``ExactGP`` as GPflow's ``GPR``, for release 1's notebooks."""
+    if not can_train():
+        raise NoTensorFlow(NEEDS_TENSORFLOW)
+    import gpflow
+
+    found = ExactGP(x, y)
+    kernel = gpflow.kernels.SquaredExponential(found.signal_variance, found.lengthscales)
+    likelihood = gpflow.likelihoods.Gaussian(found.noise_variance, variance_lower_bound=0)
+    return gpflow.models.GPR((x, y.reshape(-1, 1)), kernel, likelihood=likelihood)

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import logging
+import io
 import sys
-import warnings
 from collections.abc import Sequence
 
 import click
@@ -13,6 +12,7 @@ from .._checks import InputError
 from .._version import __version__
 from .bounding import bound
 from .certifying import certify
+from .messages import on_standard_error
 from .modelling import fetch, fit, predict, simulate
 from .publishing import book, notebooks, reproduce, sweep
 
@@ -26,20 +26,11 @@ def commands() -> None:
     """The companion to 'PAC-Bayesian Bounds for Deep Gaussian Processes'."""
 
 
-class _ToStandardError(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        click.echo(record.getMessage(), err=True)
-
-
 def main(arguments: Sequence[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):  # a Windows pipe may have no Greek letters
+        if isinstance(stream, io.TextIOWrapper):  # a Windows pipe may have no Greek letters
             stream.reconfigure(errors="backslashreplace")
-    log = logging.getLogger("pacdgp")
-    log.handlers, log.propagate = [_ToStandardError()], False
-    log.setLevel(logging.INFO)
-    with warnings.catch_warnings():
-        warnings.showwarning = lambda message, *_: log.warning("Warning: %s", message)
+    with on_standard_error():
         try:
             commands(arguments, prog_name="pacdgp")
         except (InputError, OSError, FloatingPointError) as error:

@@ -8,12 +8,13 @@ from typing import Any
 
 import click
 
-from .. import bounds, load
+from .. import bounds
 from .._checks import InputError, probability
-from ..bounds.request import run_counts
+from ..bounds.problem import run_counts
 from ..certificates.copies import repeated_series
 from ..certificates.evidence import share_training_inputs
 from ..datasets.records import output_runs
+from ..loading import load
 from .common import (
     NUMBERS,
     PATH,
@@ -31,6 +32,8 @@ THEOREMS = {
     "union": bounds.union_bound,
     "uniform": bounds.uniform,
     "held-out": bounds.held_out,
+    "sharp": bounds.sharp,
+    "anchored": bounds.anchored,
     "risk": bounds.risk,
     "excess-risk": bounds.excess_risk,
     "quantile": bounds.gap_quantile,
@@ -45,6 +48,7 @@ THEOREMS = {
 @click.option("--runs", type=PATH, help="Measured runs: the training inputs, and a column per run.")
 @click.option("--posterior", type=click.Choice(["trained", "gibbs", "paper"]))
 @click.option("--prior", type=click.Choice(["paper", "trained"]))
+@click.option("--anchor", type=click.Choice(["trained", "gibbs", "paper"]), help="For anchored.")
 @click.option("--temperature", type=float, help="The paper's lambda.")
 @click.option("--lipschitz", type=NUMBERS, help="S: one number, or one per layer.")
 @click.option("--delta", type=NUMBERS, help="One number, or one per layer.")
@@ -60,7 +64,8 @@ THEOREMS = {
 def bound(model: str, theorem: str, dense: bool, as_json: bool, **options: Any) -> None:
     """Compute one bound for a trained model."""
     reading = take_file_options(options)
-    function, given = THEOREMS[theorem], {k: v for k, v in options.items() if v is not None}
+    function = THEOREMS[theorem]
+    given = {name: value for name, value in options.items() if value is not None}
     accepted = inspect.signature(function).parameters
     if "seed" not in accepted:
         given.pop("seed", None)  # nothing is drawn, so every seed gives the same
@@ -72,7 +77,7 @@ def bound(model: str, theorem: str, dense: bool, as_json: bool, **options: Any) 
     if "runs" not in given:
         run_counts(given.get("n"))
 
-    loaded = load(model)
+    loaded = load(model, trainable=False)
     if "runs" in given:
         record = read_runs(loaded, [given["runs"]], reading)[0]
         if not share_training_inputs(loaded, [record]):
@@ -86,6 +91,5 @@ def bound(model: str, theorem: str, dense: bool, as_json: bool, **options: Any) 
                 "run, so it is no new evidence."
             )
         given["runs"] = record.y
-    takes_dense = "dense" in inspect.signature(loaded.moments).parameters
-    result = function(loaded.moments(**({"dense": dense} if takes_dense else {})), **given)
+    result = function(loaded.moments(dense=dense), **given)
     print_json(result.as_dict()) if as_json else click.echo(result)

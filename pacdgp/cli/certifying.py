@@ -86,7 +86,7 @@ def certify(
     if report:
         check_output(report, model_file + runs, "report")
     if predicted is None:
-        model = load(sources[0])
+        model = load(sources[0], trainable=False)
         records = read_runs(model, runs, reading)
         names["model"] = model_file[0].name if model_file else sources[0]
     else:

@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 import numpy as np
 
-from .. import datasets, load
-from .._checks import InputError, whole_number
+from .. import datasets
+from .._checks import Array, InputError, whole_number
 from .._files import check_output
+from ..core.fitted import FittedModel
 from ..datasets import downloads
 from ..datasets.records import split_record
+from ..fitting import KINDS, RECIPES, STATIC_KINDS, resolve_settings, train
+from ..loading import load
 from ..predictions import Simulation, is_recurrent, predict_rows
-from ..training import KINDS, RECIPES, STATIC_KINDS, resolve_settings, train
+from ..protocols import Regressor
 from .common import (
     PATH,
     file_options,
@@ -26,6 +30,7 @@ from .common import (
     take_file_options,
     write_csv,
 )
+from .messages import noted_warnings
 
 _SCORE_LINES = {
     "rmse": "RMSE                       {:.5g}",
@@ -39,6 +44,13 @@ def _print_scores(scores: dict[str, float]) -> None:
     for name, line in _SCORE_LINES.items():
         if name in scores:
             click.echo(line.format(scores[name]))
+
+
+def _predict(model: FittedModel, inputs: Array) -> Simulation:
+    if isinstance(model, Regressor):
+        return predict_rows(model, inputs)
+    assert is_recurrent(model)
+    return model.simulate(inputs)
 
 
 @click.command()
@@ -71,6 +83,9 @@ def fetch() -> None:
 @click.option("--frequencies", type=click.Choice(["fixed", "variational"]), help="For cutajar.")
 @click.option("--iterations", type=int, help="A cap on the total number of iterations.")
 @click.option("--recipe", type=click.Choice(RECIPES), help="How a recurrent model is trained.")
+@click.option(
+    "--noise", type=float, help="Hold each layer's noise variance, in standardised units."
+)
 @click.option("--seed", type=int, default=0, show_default=True)
 @click.option("--test-share", type=float, help="Hold back this share of the end, and score on it.")
 @json_option
@@ -81,25 +96,25 @@ def fit(
     reading = take_file_options(options)
     if kind in STATIC_KINDS and data not in datasets.NAMES:
         reading["time"] = reading["time"] or "none"
-    check_output(out, [data, downloads.data_folder() / f"{data}.mat"])
+    check_output(out, [data, downloads.data_folder() / f"{data}.mat"], "model")
     dataset = datasets.load(data, test_share=0, **reading)
     record, test = split_record(dataset.train, test_share or 0)
     settings = resolve_settings(dataset, kind, **options)
-    started, model = time.perf_counter(), train(record, settings)
-    report = {"seconds": time.perf_counter() - started, "elbo": float(model.elbo())}
+    started = time.perf_counter()
+    model = train(record, settings)
+    report = {"seconds": time.perf_counter() - started, "elbo": model.elbo()}
     model.save(out)
     if len(test):
-        predicted = model.simulate(test.u) if is_recurrent(model) else predict_rows(model, test.u)
-        report |= predicted.score(test.y)
+        report |= _predict(model, test.u).score(test.y)
     if as_json:
-        return print_json(report)
+        return print_json({**report, "warnings": noted_warnings()})
     click.echo(f"Wrote {out}: ELBO {report['elbo']:.3f}, after {report['seconds']:.1f} s.")
     if len(test):
         click.echo(f"On the last {len(test)} rows, which were held back:")
     return _print_scores(report)
 
 
-def _prediction_options(command: Any) -> Any:
+def _prediction_options(command: Callable) -> Callable:
     for decorate in (
         json_option,
         click.option("--plot", type=PATH, help="Draw the overlay and the residuals."),
@@ -113,18 +128,26 @@ def _prediction_options(command: Any) -> Any:
 
 
 def _open(
-    source: str, data: str, outputs: list[Path | None], reading: dict[str, Any], recurrent: bool
-) -> tuple[Any, datasets.Record, str]:
+    source: str,
+    data: str,
+    out: Path | None,
+    plot: Path | None,
+    reading: dict[str, Any],
+    recurrent: bool,
+) -> tuple[FittedModel, datasets.Record, str]:
     """The model, the record to predict, and how a simulation of it starts by default."""
-    paths = [check_output(path, [source, data]).resolve() for path in outputs if path]
-    if len(set(paths)) < len(paths):
+    if out and plot and out.resolve() == plot.resolve():
         raise InputError("--out and --plot name the same file.")
+    if out:
+        check_output(out, [source, data], "table")
+    if plot:
+        check_output(plot, [source, data], "figure")
     dataset = (
         datasets.load(data, **reading)
         if data in datasets.NAMES or not Path(data).is_file()
         else None
     )
-    if is_recurrent(model := load(source)) != recurrent:
+    if is_recurrent(model := load(source, trainable=False)) != recurrent:
         family, command = ("static", "predict") if recurrent else ("recurrent", "simulate")
         raise InputError(f"{source} is a {family} model. Use `pacdgp {command}`.")
     if dataset is None:
@@ -154,7 +177,12 @@ def _report(
         write_csv(table | ({"measured": y} if y is not None and y.ndim == 1 else {}), out)
     if as_json:
         return print_json(
-            {"mean": result.mean.tolist(), "variance": result.variance.tolist(), **scores}
+            {
+                "mean": result.mean.tolist(),
+                "variance": result.variance.tolist(),
+                **scores,
+                "warnings": noted_warnings(),
+            }
         )
     click.echo(f"Predicted {len(record)} {unit}s.")
     if result.warmup:
@@ -181,12 +209,13 @@ def simulate(
 ) -> None:  # fmt: skip
     """Simulate a data set's test part, or a file, from its inputs."""
     whole_number("warmup", warmup, 0)
-    loaded, record, usual_start = _open(model, data, [out, plot], reading, recurrent=True)
+    loaded, record, usual_start = _open(model, data, out, plot, reading, recurrent=True)
     if warmup and record.y.ndim != 1:
         raise InputError(
             f"A warm-up needs one measured output column, and {data} has {record.y.shape[1]}."
         )
     first = record.y[:warmup] if warmup else None
+    assert is_recurrent(loaded)
     result = loaded.simulate(
         record.u, start=start or usual_start, warmup=first, calibrated=calibrated
     )
@@ -199,5 +228,5 @@ def predict(
     model: str, data: str, out: Path | None, plot: Path | None, as_json: bool, **reading: Any
 ) -> None:
     """Predict each row of a table with a static model."""
-    loaded, record, _ = _open(model, data, [out, plot], reading, recurrent=False)
-    _report(predict_rows(loaded, record.u), record, "row", out, plot, as_json)
+    loaded, record, _ = _open(model, data, out, plot, reading, recurrent=False)
+    _report(_predict(loaded, record.u), record, "row", out, plot, as_json)

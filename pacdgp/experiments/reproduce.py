@@ -10,12 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from .. import bounds, datasets, load
+from .. import bounds, datasets
 from .._version import __version__
 from ..bounds.result import plain
 from ..datasets.downloads import has_published, locate
+from ..fitting import resolve_settings, train_cached
+from ..loading import load
+from ..predictions import is_recurrent
 from ..runner import Job, Result, run_jobs
-from ..training import resolve_settings, train_cached
 
 FORMAT = 1
 PAPER_KINDS = ("ss", "vss", "rgp")
@@ -32,12 +34,12 @@ def _short(values: Any) -> Any:
 
 def _eq18_parts(moments: bounds.Moments) -> dict[str, Any]:
     """Per layer, all that Theorem 3 needs to be redrawn for any τ, S and δ."""
-    tilts: Any = [[block.tilt(math.sqrt(n), n) for n in SIZES] for block in moments.blocks]
+    forms = [[layer.W_forms(math.sqrt(n), n) for n in SIZES] for layer in moments.layers]
     return {
-        "noise": _short([[tilt.noise for tilt in row] for row in tilts]),
-        "ones": _short([[tilt.ones for tilt in row] for row in tilts]),
-        "lipschitz": [block.largest_step for block in moments.blocks],
-        "delta": [block.width for block in moments.blocks],
+        "noise": _short([[layer.A(math.sqrt(n), n) for n in SIZES] for layer in moments.layers]),
+        "ones": _short([[each.ones for each in row if each] for row in forms]),
+        "lipschitz": [layer.largest_step for layer in moments.layers],
+        "delta": [layer.width for layer in moments.layers],
         "kl": moments.kl_terms(),
     }
 
@@ -51,15 +53,17 @@ def _terms(moments: bounds.Moments, name: str, tau: float, seed: int) -> dict[st
 def experiment(name: str, kind: str, seed: int) -> Result:
     data, address = datasets.load(name), f"published:{name}/{kind}"
     if published := has_published(address):
-        model = load(address)
+        model = load(address, trainable=False)
     else:
         model = train_cached(data.train, resolve_settings(data, kind, seed=seed, recipe="authors"))
-    moments, simulation = model.moments(), model.simulate(data.test.u)
+    assert is_recurrent(model)
+    moments = model.moments()
+    simulation = model.simulate(data.test.u)
     result = {
         "command": f"pacdgp reproduce --dataset {name} --kind {kind} --seed {seed}",
         "version": __version__,
         "parameters": "published" if published else "trained",
-        "states": moments.blocks[0].states,
+        "states": moments.layers[0].states,
         "elbo": float(model.elbo()),
         "scores": simulation.score(data.test.y),
         "n": SIZES.astype(int).tolist(),

@@ -15,14 +15,16 @@ from typing import Any, NamedTuple
 from .. import bounds, datasets
 from .._checks import one_of, whole_number
 from .._files import PACKAGE, book_sources, fingerprint
+from ..core.recurrent import FittedDRGP
+from ..fitting import resolve_settings, train, training_code
 from ..limits import MOST_DENSE_STATES
 from ..runner import Job, Result
 from ..site import builder, parameters
-from ..training import resolve_settings, train
 
 MOST_JOBS = 10_000
 FIT_DEFAULTS: dict[str, Any] = {
-    **dict.fromkeys(("inputs", "output", "layers", "horizon", "features", "iterations")),
+    **dict.fromkeys(datasets.FILE_OPTIONS),
+    **dict.fromkeys(("layers", "horizon", "features", "iterations", "noise")),
     **{"dataset": "simulated_tanks", "kind": "ss", "recipe": "default", "seed": 0},
     **{"tau": 0.05, "n_max": 50_000},
 }
@@ -38,13 +40,18 @@ def fit_job(
     name: str, data: datasets.Dataset, settings: dict[str, Any], n: int, tau: float
 ) -> Result:
     os.environ["PACDGP_QUIET"] = "1"
-    started, model = time.perf_counter(), train(data.train, settings)
+    started = time.perf_counter()
+    model = train(data.train, settings)
+    assert isinstance(model, FittedDRGP)
     seconds = time.perf_counter() - started
     moments = model.moments(dense=len(data.train) <= MOST_DENSE_STATES)
     numbers = model.simulate(data.test.u, start=data.start).score(data.test.y)
     numbers |= {"elbo": float(model.elbo()), "seconds": seconds}
-    for bound in (bounds.theorem3, bounds.uniform):
-        numbers[bound.__name__] = bound(moments, n=n, tau=tau).value
+    printed = bounds.theorem3(moments, n=n, tau=tau)
+    numbers |= {"theorem3": printed.value, "uniform": bounds.uniform(moments, n=n, tau=tau).value}
+    # A bound grows like 1/v², so two fits cannot be compared without their noise.
+    numbers["noise_variance"] = moments.layers[-1].noise_variance
+    numbers |= {f"theorem3_{term}": value for term, value in printed.terms.items()}
     with tempfile.TemporaryDirectory() as scratch:
         model.save(path := Path(scratch, "model.npz"))
         return {"numbers": numbers, "files": {f"{name}.npz": path.read_bytes()}}
@@ -78,10 +85,12 @@ def _beside(folder: Path, name: str, value: Any) -> Any:
 
 
 def _fit_jobs(combinations: list[dict[str, Any]]) -> Iterator[Job]:
-    load, code = cache(datasets.load), fingerprint(PACKAGE / "models", PACKAGE / "bounds")
+    load = cache(datasets.load)
+    code = fingerprint(training_code(), PACKAGE / "moments", PACKAGE / "bounds")
     for values in combinations:
         full = FIT_DEFAULTS | values
-        data = load(full.pop("dataset"), inputs=full.pop("inputs"), output=full.pop("output"))
+        reading = {name: full.pop(name) for name in datasets.FILE_OPTIONS}
+        data = load(full.pop("dataset"), **reading)
         n, tau = full.pop("n_max"), full.pop("tau")
         content = (part.tobytes() for each in (data.train, data.test) for part in (each.u, each.y))
         name = fingerprint(sorted(values.items()), *content, code)

@@ -1,119 +1,165 @@
-"""What the package's models share: a record, its scaling, named parameters and a file."""
+"""A GPflow model around a fitted one. It holds the parameters, and the core does the rest."""
 
 from __future__ import annotations
 
-from typing import Any
+import warnings
+from typing import Generic, TypeVar
 
 import gpflow
 import numpy as np
 import tensorflow as tf
 
-from .._checks import InputError, one_of
-from .._files import PathLike
-from ..bounds.moments import Moments
+from .._checks import InputError, finite_array
+from .._files import PathLike, fingerprint
+from ..core.arrays import Tensor, Values
+from ..core.elbo import collapse_layers, elbo
+from ..core.fitted import FittedModel, LatentModel, short_name
 from ..datasets.records import Record
-from ..limits import MOST_DENSE_STATES
-from . import files, network
-from .blocks import LEFT_OUT, layer_blocks
-from .features import KINDS, own_parameters, variance_parameter
-from .layer import Collapsed, Layer
-from .objective import Objective
-from .scaling import Scaling
-from .waves import Tensor
+from ..moments import Moments
+from ..protocols import Settings
+from ..training.objective import broadcast, full_shapes, has_usual_transform
+from ..training.tensors import bijector
+
+Fitted = TypeVar("Fitted", bound=FittedModel)
 
 
-class Model(gpflow.models.BayesianModel, gpflow.models.InternalDataTrainingLossMixin):
-    def __init__(self, record: Record, settings: dict[str, Any]) -> None:
+class Parameters(gpflow.Module):
+    """Holds parameters. One may be replaced by another ``Parameter``, or by a constant."""
+
+    def __setattr__(self, name: str, value: object) -> None:
+        old = vars(self).get(name)
+        if isinstance(old, gpflow.Parameter):
+            value = _replacement(name, old, value)
+        super().__setattr__(name, value)
+
+
+def _replacement(name: str, old: gpflow.Parameter, value: Tensor) -> gpflow.Parameter:
+    if isinstance(value, tf.Variable):
+        raise InputError(f"{name} takes a gpflow.Parameter or a constant, not a tf.Variable.")
+    if not isinstance(value, gpflow.Parameter):
+        constant = finite_array(name, value)
+        if not np.isfinite(old.transform.inverse(constant)).all():
+            raise InputError(f"{name} cannot be {value}: that is outside its transform's range.")
+        return gpflow.Parameter(
+            constant, transform=old.transform, trainable=False, dtype=tf.float64
+        )
+    if value.dtype != tf.float64:
+        raise InputError(f"{name} must be a float64 parameter, not {value.dtype.name}.")
+    return value
+
+
+class Model(
+    Parameters,
+    gpflow.models.BayesianModel,
+    gpflow.models.InternalDataTrainingLossMixin,
+    Generic[Fitted],
+):
+    def __init__(self, fitted: Fitted) -> None:
         super().__init__()
-        self.record, self.settings = record, settings
-        runs = record.y.reshape(len(record), -1)
-        self._input_scaling, self._output_scaling = Scaling.of(record.u), Scaling.of_output(runs)
-        self._u, self._y = self._input_scaling.apply(record.u), self._output_scaling.apply(runs)
-        self._extras: dict[str, Any] = {}  # results of a fit that are not parameters
+        self._fitted = fitted
+        self._fingerprint = ""
+        self.layers = [Parameters(name="layer") for _ in range(fitted.settings["layers"] + 1)]
+        for layer in self.layers if isinstance(fitted, LatentModel) else ():
+            layer.features = Parameters(name="features")
+        for name, value in fitted.values.items():
+            parameter = gpflow.Parameter(
+                value,
+                transform=bijector(fitted.transform(name)),
+                trainable=name not in fitted.fixed,
+                dtype=tf.float64,
+            )
+            parameter.unconstrained_variable.assign(fitted.raw(name))
+            setattr(self._holder(name), short_name(name), parameter)
 
-    def __setattr__(self, name: str, value: Any) -> None:
-        # tf.Module wraps each tuple and dict to track it for checkpoints. These hold no variables.
-        if name in ("settings", "_extras", "_wiring", "_lags") or isinstance(value, Scaling):
-            object.__setattr__(self, name, value)
-        else:
-            super().__setattr__(name, value)
+    @classmethod
+    def from_fitted(cls, fitted: Fitted) -> Model[Fitted]:
+        model = cls.__new__(cls)
+        Model.__init__(model, fitted)
+        return model
+
+    @property
+    def record(self) -> Record:
+        return self._fitted.record
+
+    @property
+    def settings(self) -> Settings:
+        return self._fitted.settings
+
+    def _holder(self, name: str) -> Parameters:
+        index, _, own_name = name.rpartition("/")
+        if not index:
+            return self
+        layer = self.layers[int(index)]
+        in_features = isinstance(self._fitted, LatentModel) and own_name != "noise_variance"
+        return layer.features if in_features else layer
 
     def named_parameters(self) -> dict[str, gpflow.Parameter]:
-        raise NotImplementedError
+        return {name: getattr(self._holder(name), short_name(name)) for name in self._fitted.values}
+
+    def _tensors(self) -> Values:
+        parameters = self.named_parameters()
+        values = {name: tf.convert_to_tensor(each) for name, each in parameters.items()}
+        return broadcast(values, full_shapes(self._fitted, parameters))
+
+    def fitted(self) -> Fitted:
+        """The model as it stands, as one that does not change and needs no TensorFlow."""
+        parameters = self.named_parameters()
+        raw = {name: np.array(p.unconstrained_variable) for name, p in parameters.items()}
+        fixed = tuple(name for name, each in parameters.items() if not each.trainable)
+        state = fingerprint(
+            fixed, *map(id, parameters.values()), *(v.tobytes() for v in raw.values())
+        )
+        if state != self._fingerprint:
+            own = {name: parameters[name].numpy() for name in self._with_own_transform()}
+            usual = {name: value for name, value in raw.items() if name not in own}
+            self._fitted = self._fitted.restored(usual, fixed, self._fitted.extras).replace(own)
+            self._fingerprint = state
+        return self._fitted
+
+    def _with_own_transform(self) -> list[str]:
+        parameters = self.named_parameters().items()
+        return [name for name, p in parameters if not has_usual_transform(self._fitted, name, p)]
+
+    def _changed_by_user(self) -> list[str]:
+        """The parameters that have a prior, a transform or a shape of the user's."""
+        parameters = self.named_parameters()
+        changed = {*self._with_own_transform(), *full_shapes(self._fitted, parameters)}
+        return [name for name, p in parameters.items() if name in changed or p.prior is not None]
+
+    def _keep(self, extras: Settings) -> None:
+        self._fitted = self._fitted.restored({}, (), extras)
+        self._fingerprint = ""
 
     def elbo(self) -> Tensor:
-        """The evidence lower bound of the standardised training record."""
-        raise NotImplementedError
+        """The evidence lower bound of the standardised training record, at the optimal weights."""
+        model = self._fitted
+        assert isinstance(model, LatentModel)
+        values = self._tensors()
+        return elbo(list(collapse_layers(model.kind, values, model.wiring)), values, model.wiring)
 
     def maximum_log_likelihood_objective(self) -> Tensor:
         return self.elbo()
 
-    def save(self, path: PathLike) -> None:
-        """Write one ``.npz`` file, which ``pacdgp.load`` reads. It holds the training record."""
-        files.save(self, path)
-
-
-class LatentModel(Model):
-    """Collapsed layers joined by Gaussian latent values. Subclasses supply the wiring."""
-
-    def _build(self, kind: str, features: int, wiring: network.Wiring, latents: tuple) -> None:
-        self._kind, self._wiring = one_of("kind", kind, KINDS), wiring
-        self.layers = [
-            Layer(KINDS[kind](features, wires.measured.shape[1] + wires.reads.shape[1]))
-            for wires in wiring.layers
-        ]
-        self.latent_mean = gpflow.Parameter(np.zeros(latents))
-        self.latent_variance = variance_parameter(np.ones(latents))
-
-    def named_parameters(self) -> dict[str, gpflow.Parameter]:
-        named = own_parameters(self)
-        for index, layer in enumerate(self.layers):
-            own = own_parameters(layer) | own_parameters(layer.features)
-            named |= {f"{index}/{name}": parameter for name, parameter in own.items()}
-        return named
-
-    def _values(self) -> network.Values:
-        return {name: tf.convert_to_tensor(p) for name, p in self.named_parameters().items()}
-
-    def _objective(self, states: slice = slice(None)) -> Objective:
-        return Objective(self._kind, self.named_parameters(), self._wiring.states(states))
-
-    def _collapsed(self) -> list[Collapsed]:
-        return network.to_numpy(network.collapse_layers(self._kind, self._values(), self._wiring))
-
-    def _draw_features(self, random: np.random.Generator) -> None:
-        latents = self.latent_mean.numpy().ravel()
-        for layer, wires in zip(self.layers, self._wiring.layers, strict=True):
-            layer.features.draw(np.hstack([wires.measured, latents[wires.reads]]), random)
-
-    def elbo(self) -> Tensor:
-        """The evidence lower bound of the standardised training record, at the optimal weights."""
-        return network.elbo(self._kind, self._values(), self._wiring)
+    def log_prior_density(self) -> Tensor:
+        """In float64, whatever GPflow's default float is."""
+        with_prior = [each for each in self.trainable_parameters if each.prior is not None]
+        return sum((each.log_prior_density() for each in with_prior), tf.constant(0, tf.float64))
 
     def moments(self, *, dense: bool = True) -> Moments:
-        """What the bounds need: each layer's data law, Ψ statistics and trained weights.
+        return self.fitted().moments(dense=dense)
 
-        Args:
-            dense: DRGP-VSS has a dense K × K covariance, which costs O(K³). False leaves its dense
-                part out. Bounds then say so, and none is a guarantee. Other kinds ignore this.
+    moments.__doc__ = LatentModel.moments.__doc__
+
+    def save(self, path: PathLike) -> None:
+        """Write one ``.npz`` file, which ``pacdgp.load`` reads. It holds the training record.
+
+        The loaded model predicts the same. But the file holds no GPflow prior, transform or shape
+        of your own, which further training would need, and a warning names any such.
         """
-        layers, states = self._collapsed(), len(self._wiring.outputs)
-        shares_frequencies = layers[0].basis.squares is not None
-        if shares_frequencies and dense and states > MOST_DENSE_STATES:
-            raise InputError(
-                f"The dense covariance of {states:,} states is above the limit of "
-                f"{MOST_DENSE_STATES:,}. Leave it out with dense=False, or --no-dense."
+        self.fitted().save(path)
+        if changed := self._changed_by_user():
+            warnings.warn(
+                f"{path} holds the values of {', '.join(changed)}, but not the prior, "
+                "transform or shape that you gave them. Set those again before you train on.",
+                stacklevel=2,
             )
-        blocks = []
-        for index, layer in enumerate(layers):
-            last = index == len(layers) - 1
-            blocks += layer_blocks(layer, "output" if last else f"hidden {index + 1}", last, dense)
-        return Moments(
-            tuple(blocks),
-            kl_spectral=sum(float(each.basis.kl or 0) for each in layers),
-            latent_term=float(network.latent_term(self._values(), self._wiring)),
-            approximations=(LEFT_OUT,) if shares_frequencies and not dense else (),
-            offset=self._output_scaling.offset.item(),
-            scale=self._output_scaling.scale.item(),
-            lead=len(self.record) - states,
-        )

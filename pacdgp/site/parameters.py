@@ -14,8 +14,8 @@ import yaml
 from .._checks import InputError, one_of, positive, probability, suggestion, whole_number
 from ..datasets import NAMES
 from ..datasets.downloads import locate, published_file
+from ..fitting import RECIPES, RECURRENT_KINDS
 from ..limits import MOST_FEATURES, MOST_LAYERS
-from ..training import RECIPES, RECURRENT_KINDS
 
 
 def _dataset(name: str, value: Any) -> str:

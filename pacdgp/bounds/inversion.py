@@ -1,0 +1,227 @@
+"""G7 and G8: the gap's own quantile with a proof, by inverting its moment generating function."""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import chdtri
+
+from .._blas import single_threaded_blas
+from .._checks import Array, InputError, one_of
+from ..moments import Moments, Posterior, WeightsChoice
+from .curves import NODES, Schedule, Terms, best_temperatures, over_sizes
+from .guarantees import HELD_OUT
+from .mgf import mean_residual_term, noise_term
+from .problem import DATA_LAW, TRAINED_APART, Problem, Setting, Statement, fixed_or
+from .result import Bound
+from .risks import gibbs_posterior
+from .runs import Runs, RunsLike, Seed
+
+SLACK = 1e-4  # the share of τ that the step of the sum may waste, and again its end
+MOST_NODES = 400
+ANCHOR_SHARE = 0.95  # of τ; the rest pays for the distance from the anchor
+
+
+def _line(temperature: ArrayLike, tau: float, count: int, sign: int) -> Array:
+    """The nodes s_j = c + i·j·h, [..., count]."""
+    step = 2 * math.pi / (-math.log(SLACK) - math.log(tau))
+    if sign < 0:  # a long step would fold the heavier tail back in
+        step /= 3
+    return np.multiply.outer(temperature, 1 + 1j * step * np.arange(count))
+
+
+def _decay_rate(noise: Array) -> Array:
+    """p: past the last node, the size of the MGF falls at least like this power of Im s."""
+    last = noise.shape[-1] - 1
+    return (noise[..., -2] - noise[..., -1]) / math.log(last / (last - 1))
+
+
+def tail_bound(q: Array, nodes: Array, log_mgf: Array, noise: Array) -> Array:
+    """P(gap > q) ≤ (h/π) Σ′ Re[exp(κ(s_j) − s_j q)/s_j] + exp(Re κ(s_n) − cq)/πp.
+
+    The trapezoid rule errs upwards here, and the last term bounds the nodes that are left out.
+    ``log_mgf`` holds κ at the ``nodes``, and ``noise`` holds Re A. Each row is one N.
+    """
+    integrand = np.exp(log_mgf - nodes * q[:, None])
+    terms = (integrand / nodes).real
+    trapezoid = nodes[:, 1].imag / math.pi * (terms.sum(axis=1) - terms[:, 0] / 2)
+    rate = _decay_rate(noise)
+    return trapezoid + np.where(rate > 0, np.abs(integrand[:, -1]) / (math.pi * rate), np.inf)
+
+
+def _lowest_proven(holds: Callable[[Array], Array], start: Array, step: Array) -> Array:
+    """Step down from a proven value while ``holds``, and then bisect. The result is proven."""
+    proven = start
+    for _ in range(MOST_NODES):
+        if not (lower := holds(proven - step)).any():
+            break
+        proven = np.where(lower, proven - step, proven)
+    for _ in range(40):
+        step = step / 2
+        proven = np.where(holds(proven - step), proven - step, proven)
+    return proven
+
+
+def _one_tail(
+    moments: Moments, hypothesis: Callable[[float], Posterior], sizes: Array, tau: float, sign: int
+) -> Array:
+    """For each N, a q with P(sign·gap > q) ≤ τ at the posterior ``hypothesis(N)``."""
+
+    def log_mgf(s: complex, n: float) -> tuple[complex, complex]:
+        residual = mean_residual_term(moments, hypothesis(n), sign * s, n)
+        noise = noise_term(moments, sign * s, n)
+        return noise + residual, noise
+
+    def chernoff(temperature: float, n: float) -> float:
+        return (log_mgf(temperature, n)[0].real - math.log(tau)) / temperature
+
+    temperature = best_temperatures(chernoff, sizes)
+
+    def along_line(n: float, count: int | None) -> Array:
+        """κ and A at ``count`` nodes, or else at as many as it takes: [2, nodes]."""
+        found = np.empty((2, 0), complex)
+        for s in _line(temperature(n), tau, count or MOST_NODES + 1, sign):
+            found = np.column_stack([found, log_mgf(s, n)])
+            if count is None and found.shape[1] > 2:
+                fall = math.exp((found[0, -1] - found[0, 0]).real)
+                if fall < SLACK * tau * math.pi * _decay_rate(found[1].real):
+                    break
+        return found
+
+    def quantiles(sizes: Array, kappa: Array, noise: Array) -> Array:
+        heat = np.array([temperature(n) for n in sizes])
+        nodes = _line(heat, tau, kappa.shape[1], sign)
+        start = (kappa[:, 0].real - math.log(tau)) / heat  # G2
+        with np.errstate(all="ignore"):
+            return _lowest_proven(
+                lambda q: tail_bound(q, nodes, kappa, noise.real) <= tau, start, 1 / (4 * heat)
+            )
+
+    if len(sizes) <= NODES:
+        return np.array([quantiles(n[None], *along_line(n, None)[:, None])[0] for n in sizes])
+
+    # Any number of nodes is sound. With one number for all N, κ is smooth and can be interpolated.
+    count = max(along_line(n, None).shape[1] for n in sizes[[0, -1]])
+
+    def parts(n: float) -> Terms:
+        return {
+            str(index): part for index, part in enumerate(along_line(n, count).ravel().view(float))
+        }
+
+    table = np.column_stack(list(over_sizes(parts, sizes).values())).view(complex)
+    return quantiles(sizes, table[:, :count], table[:, count:])
+
+
+@single_threaded_blas()
+def _quantile_bound(
+    problem: Problem, hypothesis: Callable[[float], Posterior], tau: float
+) -> dict[float, float]:
+    """By N. A two-sided bound gives each tail τ/2, and takes the larger."""
+    signs = (1, -1) if problem.two_sided else (1,)
+    tails = [
+        _one_tail(problem.moments, hypothesis, problem.sizes, tau / len(signs), sign)
+        for sign in signs
+    ]
+    return dict(zip(problem.sizes, np.max(tails, axis=0), strict=True))
+
+
+def sharp(
+    moments: Moments,
+    *,
+    n: ArrayLike,
+    tau: float = 0.05,
+    posterior: WeightsChoice = "trained",
+    two_sided: bool = False,
+) -> Bound:
+    """G7, for a posterior that has not seen the runs: a proven bound that all but equals the quantile.
+
+    G2 reads the gap's MGF at one temperature. This reads it along a line in the complex plane.
+    """
+    problem = Problem(moments, n, tau, posterior=posterior, two_sided=two_sided)
+    if problem.gibbs:
+        raise InputError("The Gibbs posterior depends on the runs. Use the anchored bound for it.")
+    quantile = _quantile_bound(problem, lambda n: problem.posterior, problem.tau)
+    statement = Statement(
+        "G7 (sharp)",
+        "gap",
+        proven=True,
+        holds_for="fixed",
+        assumptions=HELD_OUT,
+        has_temperature=False,
+    )
+    return problem.evaluate(
+        statement,
+        temperature=math.sqrt,
+        terms=lambda at: {"quantile": quantile[at.n]},
+        interpolate=False,
+    )
+
+
+def _anchor(
+    problem: Problem, anchor: WeightsChoice | None, temperature: Schedule
+) -> Callable[[float], Posterior]:
+    moments = problem.moments
+    if anchor is None:
+        anchor = "gibbs" if problem.gibbs else "trained"
+    if (
+        isinstance(anchor, str)
+        and one_of("anchor", anchor, ("trained", "paper", "gibbs")) == "gibbs"
+    ):
+        means = tuple(layer.mean for layer in moments.layers)
+        ideal = Runs(1, means, (0.0,) * len(means), "The runs' mean is exactly μ.")
+        return functools.lru_cache(1)(
+            lambda n: gibbs_posterior(moments, ideal, temperature(n), problem.prior)
+        )
+    fixed = moments.weights(anchor)
+    return lambda n: fixed
+
+
+def anchored(
+    moments: Moments,
+    *,
+    n: ArrayLike | None = None,
+    tau: float = 0.05,
+    runs: RunsLike | None = None,
+    posterior: WeightsChoice = "trained",
+    anchor: WeightsChoice | None = None,
+    prior: WeightsChoice = "paper",
+    temperature: float | None = None,
+    seed: Seed = 0,
+    two_sided: bool = False,
+) -> Bound:
+    """G8, for all posteriors at once: gap ≤ q(b₀) + √[(b − b₀)ᵀΓ(b − b₀)·χ²_r(0.05τ)/N].
+
+    b is the posterior's mean and Γ = Ψ1ᵀCΨ1/v². q is G7 at 0.95τ for the ``anchor`` b₀, which must
+    be fixed before the runs. By default it is the trained mean or, for ``posterior="gibbs"``, the
+    Gibbs mean that runs with the mean μ would give. ``prior`` and ``temperature`` (by default √N)
+    serve only to define a Gibbs posterior.
+    """
+    problem = Problem(moments, n, tau, runs, posterior, prior, seed, two_sided)
+    schedule = fixed_or(temperature, math.sqrt)
+    origin = _anchor(problem, anchor, schedule)
+    share = ANCHOR_SHARE * problem.tau
+    key = (problem.gibbs, temperature, anchor if isinstance(anchor, str | None) else tuple(anchor))
+    quantile = problem.remembered("anchor", key, lambda: _quantile_bound(problem, origin, share))
+    rank = sum(min(layer.psi1.shape) for layer in moments.layers)
+    reach = chdtri(rank, (1 - ANCHOR_SHARE) * problem.tau)
+
+    def terms(at: Setting) -> Terms:
+        squares = 0.0
+        for layer, weights, centre in zip(moments.layers, at.posterior, origin(at.n), strict=True):
+            if (shift := weights.mean - centre.mean).any():
+                squares += shift @ layer.covariance_forms.features @ shift / layer.noise_variance**2
+        return {"anchor": quantile[at.n], "distance": math.sqrt(max(squares, 0) * reach / at.n)}
+
+    fixed_before = "The anchor was fixed before the runs were seen."
+    statement = Statement(
+        "G8 (anchored)",
+        "gap",
+        proven=True,
+        assumptions=(DATA_LAW, TRAINED_APART, fixed_before),
+        has_temperature=problem.gibbs,
+    )
+    return problem.evaluate(statement, temperature=schedule, terms=terms, interpolate=False)

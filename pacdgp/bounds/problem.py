@@ -1,0 +1,233 @@
+"""The arguments that bounds share: checked once, and turned into a result for every N.
+
+A statement supplies its terms at one ``Setting``. The search for λ, the interpolation over N and
+the runs that have to be drawn are all here, so that the statement shows only its formula.
+"""
+
+from __future__ import annotations
+
+import math
+import warnings
+import weakref
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple, TypeVar, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._blas import single_threaded_blas
+from .._checks import Array, InputError, finite_array, one_of, positive, probability
+from ..moments import Moments, Posterior, WeightsChoice, check_moments, total_kl
+from .curves import Schedule, Terms, at_each_size, best_temperatures, over_sizes, tabulate
+from .diagnostics import contradictions
+from .result import Bound, Numbers
+from .risks import gibbs_posterior
+from .runs import MOST_RUNS, Runs, RunsLike, Seed, as_runs, drawn_from, growing_runs
+
+DATA_LAW = "The runs are independent draws from the model's own Gaussian data law (Assumption 4)."
+TRAINED_APART = "Features, latent states and noise were trained on data independent of the runs."
+FIXED_BEFORE = "The prior and the temperature were fixed before the runs were seen."
+
+Found = TypeVar("Found")
+_latest = weakref.WeakKeyDictionary[Moments, dict[str, tuple[tuple, object]]]()
+
+
+class Setting(NamedTuple):
+    """Where a statement is evaluated."""
+
+    n: float
+    temperature: float
+    posterior: Posterior
+    kl: float  # of the weights, from the prior
+
+    def over_temperature(self, factor: float = 1, **numerator: float) -> Terms:
+        """The terms of factor·(the sum of ``numerator``)/λ."""
+        return {name: factor * term / self.temperature for name, term in numerator.items()}
+
+
+Formula = Callable[[Setting], Terms]
+RunsFormula = Callable[[Setting, Runs], Terms]
+
+
+@dataclass(frozen=True)
+class Statement:
+    """What a bound claims. The fields are those of ``Bound``."""
+
+    name: str
+    quantity: str
+    proven: bool = False
+    holds_for: str = "every"
+    assumptions: tuple[str, ...] = (DATA_LAW, TRAINED_APART, FIXED_BEFORE)
+    see_instead: str | None = None
+    output_only: bool = False
+    has_temperature: bool = True
+
+
+def run_counts(n: ArrayLike | None) -> Array:
+    if n is None:
+        raise InputError("Give n, the number of runs.")
+    counts = finite_array("n", n)
+    if counts.size == 0:
+        raise InputError("n is empty.")
+    if (bad := counts[(counts < 1) | (counts != np.round(counts)) | (counts > MOST_RUNS)]).size:
+        raise InputError(f"n must be a whole number of runs from 1 to 1e15, not {bad[0]:g}.")
+    return counts
+
+
+def fixed_or(temperature: float | None, default: Schedule) -> Schedule:
+    """N ↦ λ: the user's fixed λ, if there is one."""
+    if temperature is None:
+        return default
+    fixed = positive("temperature", temperature)
+    return lambda n: fixed
+
+
+class Problem:
+    def __init__(
+        self,
+        moments: Moments,
+        n: ArrayLike | None,
+        tau: float,
+        runs: RunsLike | None = None,
+        posterior: WeightsChoice = "trained",
+        prior: WeightsChoice = "paper",
+        seed: Seed = 0,
+        two_sided: bool = False,
+    ) -> None:
+        self.moments = check_moments(moments)
+        self.seed = seed
+        self.two_sided = two_sided
+        self.tau = probability("tau", tau)
+        self.confidence = math.log(2 if two_sided else 1) - math.log(self.tau)
+        self.runs = None if runs is None else as_runs(moments, runs, seed)
+        self.n = run_counts(self.runs.count if n is None and self.runs else n)
+        if self.runs and (self.n != self.runs.count).any():
+            raise InputError(f"There are {self.runs.count} runs, but n is {n}. Leave n out.")
+        self.sizes, self._positions = np.unique(self.n.ravel(), return_inverse=True)
+        self.prior = moments.weights(prior)
+        if isinstance(posterior, str):
+            one_of("posterior", posterior, ("trained", "paper", "gibbs"))
+        self.gibbs = isinstance(posterior, str) and posterior == "gibbs"
+        self.posterior = moments.weights("trained" if self.gibbs else posterior)
+
+    def fixed_or_best(
+        self, temperature: float | None, terms: Formula, at: WeightsChoice = "trained"
+    ) -> Schedule:
+        """By default the λ that minimises the bound at a posterior which has seen no run."""
+        if temperature is not None:
+            return fixed_or(temperature, math.sqrt)
+        posterior = self.moments.weights(at)
+
+        def search() -> Schedule:
+            kl = total_kl(posterior, self.prior)
+
+            def bound(temperature: float, n: float) -> float:
+                return sum(terms(Setting(n, temperature, posterior, kl)).values())
+
+            with single_threaded_blas():
+                return best_temperatures(bound, self.sizes)
+
+        return self.remembered(terms.__qualname__, posterior, search)
+
+    def remembered(self, name: str, key: tuple, compute: Callable[[], Found]) -> Found:
+        """``compute()``, or its latest result if neither the problem nor ``key`` has changed.
+
+        A violation check asks for one bound at thousands of posteriors, which share such work.
+        """
+        key = (self.sizes.tobytes(), self.tau, self.two_sided, self.prior, key)
+        known = _latest.setdefault(self.moments, {})
+        if name not in known or known[name][0] != key:
+            known[name] = key, compute()
+        return cast(Found, known[name][1])
+
+    def _each_runs(self) -> Iterable[Runs]:
+        return [self.runs] if self.runs else growing_runs(self.moments, self.sizes, self.seed)
+
+    def _shaped(self, table: dict[str, Array]) -> dict[str, Numbers]:
+        full = {
+            name: column[self._positions].reshape(self.n.shape) for name, column in table.items()
+        }
+        return {name: column if column.ndim else column.item() for name, column in full.items()}
+
+    @single_threaded_blas()
+    def evaluate(
+        self,
+        statement: Statement,
+        *,
+        temperature: Schedule,
+        terms: Formula,
+        details: Formula = lambda at: {},
+        run_terms: RunsFormula | None = None,
+        interpolate: bool = True,
+    ) -> Bound:
+        """On a long curve ``terms`` and ``details`` are interpolated, but never ``run_terms``."""
+        detail_names = {"temperature"}
+
+        def smooth(at: Setting) -> Terms:
+            found = {**details(at), "temperature": at.temperature}
+            detail_names.update(found)
+            return {**terms(at), **found}
+
+        posterior = self.posterior
+        kl = total_kl(posterior, self.prior)
+        table = {}
+        if not self.gibbs:
+            over = over_sizes if interpolate else at_each_size
+            table = over(lambda n: smooth(Setting(n, temperature(n), posterior, kl)), self.sizes)
+        notes = self.moments.approximations
+        if self.gibbs or run_terms:
+            rows = []
+            for runs in self._each_runs():
+                heat = temperature(runs.count)
+                if self.gibbs:
+                    posterior = gibbs_posterior(self.moments, runs, heat, self.prior)
+                    kl = total_kl(posterior, self.prior)
+                at = Setting(runs.count, heat, posterior, kl)
+                row = run_terms(at, runs) if run_terms else {}
+                rows.append({**smooth(at), **row} if self.gibbs else row)
+            table = {**tabulate(rows), **table}
+            notes = (self.runs.origin if self.runs else drawn_from(self.seed), *notes)
+
+        found = {name: table.pop(name) for name in list(table) if name in detail_names}
+        return self._result(statement, table, found, posterior, notes)
+
+    def _result(
+        self,
+        statement: Statement,
+        terms: dict[str, Array],
+        details: dict[str, Array],
+        posterior: Posterior,
+        notes: tuple[str, ...],
+    ) -> Bound:
+        if broken := [name for name, column in (terms | details).items() if np.isnan(column).any()]:
+            raise InputError(
+                f"{statement.name} overflows in its term {broken[0]!r}: an argument is extreme."
+            )
+        objections: list[str] = []
+        if self.runs:
+            objections = contradictions(self.moments, self.runs, DATA_LAW in statement.assumptions)
+        for objection in objections:
+            warnings.warn(f"{statement.name}: {objection}", stacklevel=5)
+        parts = self._shaped(terms)
+        rest = self._shaped({**details, "n": self.sizes.astype(np.int64)})
+        temperature = rest.pop("temperature")
+        return Bound(
+            name=f"{statement.name}, two-sided" if self.two_sided else statement.name,
+            value=sum(parts.values()),
+            terms=parts,
+            quantity="absolute gap" if self.two_sided else statement.quantity,
+            n=rest.pop("n"),
+            tau=self.tau,
+            temperature=temperature if statement.has_temperature else None,
+            guarantee=statement.proven and not (self.moments.approximations or objections),
+            assumptions=statement.assumptions,
+            holds_for=statement.holds_for,
+            output_only=statement.output_only,
+            see_instead=statement.see_instead,
+            details=rest,
+            notes=notes,
+            warnings=tuple(objections),
+            prior=self.prior,
+            posterior=posterior,
+        )

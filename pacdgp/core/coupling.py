@@ -1,0 +1,97 @@
+"""ψ2 without a K × M × M × Q array, for the paper's three kinds.
+
+In each of them ψ2[k, m, n] is a short formula in what feature m contributes alone, what feature n
+contributes alone, and a *coupling* Σ_q spread[k, q]·table[(m, n), q]. That is one matrix product.
+A kind states these parts and the formula. Here they are joined, plainly or by ``fused.py``'s loops.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from .._checks import Array
+from . import fused, tiles
+from .arrays import Tensor, namespace
+from .features import Features, Inputs, by_stretches
+
+
+class Polar(NamedTuple):
+    """exp(log_size)·cos(angle), in a form that multiplies without overflow."""
+
+    log_size: Tensor
+    angle: Tensor | None = None
+
+
+def at_both_ends(per_feature: Tensor, axis: int = 0) -> tuple[Tensor, Tensor]:
+    """The entries of feature m and of feature n, for each pair m ≤ n."""
+    xp = namespace(per_feature)
+    first, second = tiles.upper_triangle(per_feature.shape[axis])
+    return xp.take(per_feature, first, axis=axis), xp.take(per_feature, second, axis=axis)
+
+
+def symmetric(per_pair: Tensor, count: int) -> Tensor:
+    """From [..., pairs] to [..., M, M]."""
+    first, second = tiles.upper_triangle(count)
+    position = np.empty((count, count), np.int32)
+    position[first, second] = position[second, first] = np.arange(len(first))
+    return namespace(per_pair).take(per_pair, position, axis=-1)
+
+
+class CoupledFeatures(Features):
+    loops: ClassVar[fused.Loops]  # the compiled form of ``product``
+    states_at_once = tiles.STATES_AT_ONCE
+
+    def factors(self, inputs: Inputs) -> tuple[Polar, Tensor]:
+        """What each feature contributes alone [K, M], and the spread [K, uncertain columns]."""
+        raise NotImplementedError
+
+    def tables(self, measured: int) -> list[Tensor]:
+        """One table [pairs, uncertain columns] for each coupling."""
+        raise NotImplementedError
+
+    def product(self, first: Polar, second: Polar, *couplings: Tensor) -> Tensor:
+        raise NotImplementedError
+
+    def psi2(self, inputs: Inputs) -> Tensor:
+        alone, spread = self.factors(inputs)
+        ends = [at_both_ends(part, axis=1) for part in alone if part is not None]
+        first, second = (Polar(*end) for end in zip(*ends, strict=True))
+        couplings = [self.xp.dot_rows(spread, table) for table in self.tables(inputs.measured)]
+        psi2 = symmetric(self.product(first, second, *couplings), alone.log_size.shape[1])
+        return self.xp.with_diagonal(psi2, self.mean_squares(inputs)) if self.is_random else psi2
+
+    def _channels(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
+        """``factors``, in the form that the loops take: [channels, K, M]."""
+        xp = self.xp
+        (log_size, angle), spread = self.factors(inputs)
+        if self.loops is not fused.COSINE:
+            return (log_size[None] if angle is None else xp.stack([log_size, angle])), spread
+        # The size is split into a power of two, which can offset a huge cosh, and a rest near 1.
+        doublings = xp.floor(log_size / np.log(2))
+        rest = xp.exp(log_size - np.log(2) * doublings)
+        return xp.stack([doublings, rest * xp.cos(angle), rest * xp.sin(angle)]), spread
+
+    def psi2_sum(self, inputs: Inputs) -> Tensor:
+        xp = self.xp
+        if not xp.has_fused_loops:
+            return super().psi2_sum(inputs)
+        single, spread = self._channels(inputs)
+        per_pair = xp.fused_sum(self.loops, single, spread, xp.stack(self.tables(inputs.measured)))
+        psi2 = symmetric(per_pair, single.shape[2])
+        if self.is_random:
+            return xp.with_diagonal(psi2, xp.sum(self.mean_squares(inputs), axis=0))
+        return psi2
+
+    def psi2_traces(self, matrix: Array, measured: int) -> Callable[[Inputs], Array]:
+        first, second = tiles.upper_triangle(len(matrix))
+        weights = np.where(first == second, 0 if self.is_random else 1, 2) * matrix[first, second]
+        table = np.stack(self.tables(measured))
+
+        def traces(inputs: Inputs) -> Array:
+            found = tiles.weighted_pairs(self.loops, *self._channels(inputs), table, weights)
+            return found + self.mean_squares(inputs) @ np.diag(matrix) if self.is_random else found
+
+        return by_stretches(traces, self.states_at_once)

@@ -1,0 +1,153 @@
+"""What a kind of features must supply: starting values, and the statistics ψ1 and ψ2."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from .._checks import Array
+from .arrays import Tensor, Values, namespace
+from .threads import map_in_threads
+from .tiles import stretches
+from .transforms import LENGTH, VARIANCE, Transform
+
+KINDS: dict[str, type[Features]] = {}
+
+
+class Inputs(NamedTuple):
+    """A layer's input at K states: independent Gaussians, of which the first are measured.
+
+    Attributes:
+        mean: Shaped (K, Q).
+        variance: Of the last columns, which are the uncertain ones. ``full_variance`` is (K, Q).
+    """
+
+    mean: Tensor
+    variance: Tensor
+
+    @classmethod
+    def known(cls, points: Tensor) -> Inputs:
+        """Inputs without any variance."""
+        return cls(points, points[:, :0])
+
+    @property
+    def measured(self) -> int:
+        return self.mean.shape[1] - self.variance.shape[1]
+
+    @property
+    def full_variance(self) -> Tensor:
+        xp = namespace(self.mean)
+        return xp.concatenate([xp.zeros_like(self.mean[:, : self.measured]), self.variance], axis=1)
+
+    def at(self, states: slice) -> Inputs:
+        return Inputs(self.mean[states], self.variance[states])
+
+
+class Features:
+    """M features φ of one layer. Subclass it, and pass the class as a model's ``kind``.
+
+    A subclass supplies ``draw``, ``psi1`` and ``psi2``. They find the parameters in ``self.values``,
+    and compute with ``self.xp``, which has NumPy's names and works on tensors too. A model file
+    names the class, and opens wherever that class has been defined.
+    """
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    positive: ClassVar[dict[str, Transform]] = {"signal_variance": VARIANCE, "lengthscales": LENGTH}
+    not_trained: ClassVar[tuple[str, ...]] = ()
+    is_random: ClassVar[bool] = False  # whether φ has randomness of its own, shared by the states
+    states_at_once: ClassVar[int] = 16
+
+    def __init_subclass__(cls, name: str = "", title: str = "") -> None:
+        cls.name = name or cls.__name__
+        cls.title = title or cls.name
+        KINDS[cls.name] = cls
+
+    def __init__(self, values: Values) -> None:
+        self.values = values
+        self.xp = namespace(values["noise_variance"])
+
+    @classmethod
+    def draw(cls, count: int, inputs: Array, random: np.random.Generator) -> Values:
+        """The starting value of each parameter, for ``count`` features of ``inputs`` (K, Q).
+
+        ``signal_variance`` and ``lengthscales``, if there are such, are kept positive.
+        """
+        raise NotImplementedError
+
+    def psi1(self, inputs: Inputs) -> Tensor:
+        """E[φ] at each state, shaped (K, M)."""
+        raise NotImplementedError
+
+    def psi2(self, inputs: Inputs) -> Tensor:
+        """E[φφᵀ] at each state, shaped (K, M, M). It is asked for a few states at a time."""
+        raise NotImplementedError
+
+    def mean_squares(self, inputs: Inputs) -> Tensor:
+        """For random features, E[φ_m²] at each state: [K, M]."""
+        raise NotImplementedError
+
+    def cross_moments(self, one: Inputs, others: Inputs) -> Array:
+        """For random features, E[φ_m(one state)·φ_m(each other state)]: [K, M]."""
+        raise NotImplementedError
+
+    @property
+    def kl(self) -> Tensor:
+        """The KL of the features' own random parameters from their prior."""
+        return 0.0
+
+    @property
+    def kernel_variance(self) -> Tensor | None:
+        """k(x, x), if what the features leave of it is to count as variance."""
+        return None
+
+    def whiten(self, columns: Tensor, transposed: bool = False) -> Tensor:
+        """The linear map after which the weights' prior is N(0, I)."""
+        return columns
+
+    def steepest_slopes(self) -> Array | float:
+        """A Lipschitz constant of each feature's mean."""
+        return math.nan
+
+    def psi2_sum(self, inputs: Inputs) -> Tensor:
+        """Ψ2 = Σ_k ψ2_k."""
+
+        def part(mean: Tensor, variance: Tensor, values: Values) -> Tensor:
+            return self.xp.sum(type(self)(values).psi2(Inputs(mean, variance)), axis=0)
+
+        return self.xp.sum_over_states(part, inputs, self.values, self.states_at_once)
+
+    def psi2_traces(self, matrix: Array, measured: int) -> Callable[[Inputs], Array]:
+        """The function from inputs to tr(matrix·ψ2_k) at each state."""
+        return by_stretches(lambda some: np.tensordot(self.psi2(some), matrix), self.states_at_once)
+
+
+def by_stretches(work: Callable[[Inputs], Array], size: int) -> Callable[[Inputs], Array]:
+    def on_all(inputs: Inputs) -> Array:
+        parts = [inputs.at(states) for states in stretches(len(inputs.mean), size)]
+        return np.concatenate(list(map_in_threads(work, parts)))
+
+    return on_all
+
+
+def centres_and_scales(count: int, inputs: Array, random: np.random.Generator) -> Values:
+    """The authors' start: centres on random rows of ``inputs``, lengthscales at each column's range."""
+    rows = np.resize(random.permutation(len(inputs)), count)
+    # The nudge parts centres that coincide: repeated rows, or fewer states than features.
+    nudge = 0.01 * random.standard_normal((count, inputs.shape[1]))
+    return {
+        "signal_variance": np.float64(1),
+        "lengthscales": np.maximum(np.ptp(inputs, axis=0), 1.0),
+        "centres": inputs[rows] + nudge,
+    }
+
+
+def squared_distances(points: Tensor, centres: Tensor, weights: Tensor) -> Tensor:
+    """Σ_q weights[k, q]·(points[k, q] − centres[m, q])², as one matrix product: [K, M]."""
+    xp = namespace(centres)
+    of_points = xp.concatenate([-2 * weights * points, weights], axis=1)
+    of_centres = xp.concatenate([centres, centres**2], axis=1)
+    return xp.sum(weights * points**2, axis=1, keepdims=True) + xp.dot_rows(of_points, of_centres)

@@ -1,0 +1,198 @@
+"""The innermost loops of Ψ2, compiled by Numba: one tile of (pair of features, state) at a time.
+
+Each kind's ``product`` states its formula, and the tests hold these loops to it.
+The loops over pairs take the same arguments:
+
+- ``coupled`` [terms, pairs, states]: the matrix products that couple the two features of a pair;
+- ``single`` [channels, M, states]: what each feature contributes alone;
+- ``first``, ``second`` [pairs]: the two features of each pair.
+
+A ``*_values`` loop overwrites ``coupled[0]`` with ψ2. A ``*_gradients`` loop overwrites ``coupled``
+with its gradient, and adds that of ``single`` to ``by_first`` and ``by_second``.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numba
+import numpy as np
+
+from .._checks import Array
+
+_inline = numba.njit(forceinline=True, fastmath={"contract"}, error_model="numpy")
+
+
+def _loop(function: Callable) -> Callable:
+    options = {"nogil": True, "fastmath": {"contract"}, "error_model": "numpy"}
+    try:
+        return numba.njit(function, cache=True, **options)
+    except RuntimeError:  # no folder is writable, so every process compiles afresh
+        return numba.njit(function, **options)
+
+
+# The C library's exp and cos take one number at a time. These Taylor polynomials are as accurate
+# on the reduced range, and the compiler turns them into vector instructions.
+_COSH = tuple(1 / math.factorial(2 * k) for k in range(6, -1, -1))
+_SINH = tuple(1 / math.factorial(2 * k + 1) for k in range(5, -1, -1))
+_COS = tuple((-1) ** k / math.factorial(2 * k) for k in range(10, -1, -1))
+_SIN = tuple((-1) ** k / math.factorial(2 * k + 1) for k in range(9, -1, -1))
+_LOG_2 = math.log(2)
+
+
+@_inline
+def _polynomial(coefficients: tuple[float, ...], x: float) -> float:
+    total = coefficients[0]
+    for index in range(1, len(coefficients)):
+        total = total * x + coefficients[index]
+    return total
+
+
+@_inline
+def _power_of_two(whole: float) -> float:
+    """2^whole, written straight into the exponent bits. The floor keeps slow subnormals away."""
+    biased = np.float64(min(max(whole, -400.0), 1000.0) + (2.0**52 + 1023))
+    return np.int64(biased.view(np.int64) << 52).view(np.float64)  # type: ignore[return-value]
+
+
+@_inline
+def _reduce(x: float) -> tuple[float, float, float]:
+    """Write x = doublings·log 2 + rest. Returns doublings, cosh(rest) and sinh(rest)."""
+    doublings = np.rint(x * (1 / _LOG_2))
+    rest = x - doublings * _LOG_2
+    return doublings, _polynomial(_COSH, rest * rest), rest * _polynomial(_SINH, rest * rest)
+
+
+@_inline
+def _exp(x: float) -> float:
+    doublings, cosh, sinh = _reduce(x)
+    return (cosh + sinh) * _power_of_two(doublings)
+
+
+@_inline
+def _wave(exponent: float, angle: float) -> tuple[float, float]:
+    """The real and imaginary parts of exp(exponent + i·angle) / 2."""
+    half_turns = np.rint(angle * (1 / math.pi))
+    rest = angle - half_turns * math.pi
+    size = _exp(exponent) * (0.5 - abs(half_turns - 2 * np.rint(0.5 * half_turns)))
+    return size * _polynomial(_COS, rest * rest), size * rest * _polynomial(_SIN, rest * rest)
+
+
+@_loop
+def exp_cos(size: Array, angle: Array) -> Array:
+    """exp(size)·cos(angle), several times faster than NumPy's."""
+    values = np.empty(size.shape)
+    for k in range(size.shape[0]):
+        for m in range(size.shape[1]):
+            values[k, m] = 2 * _wave(size[k, m], angle[k, m])[0]
+    return values
+
+
+@_loop
+def bump_values(coupled: Array, single: Array, first: Array, second: Array) -> None:
+    for p in range(len(first)):
+        m, n = first[p], second[p]
+        for k in range(coupled.shape[2]):
+            coupled[0, p, k] = _exp(single[0, m, k] + single[0, n, k] + coupled[0, p, k])
+
+
+@_loop
+def bump_gradients(
+    coupled: Array, single: Array, first: Array, second: Array,
+    upstream: Array, by_first: Array, by_second: Array,
+) -> None:  # fmt: skip
+    for p in range(len(first)):
+        m, n, weight = first[p], second[p], upstream[p]
+        for k in range(coupled.shape[2]):
+            value = weight * _exp(single[0, m, k] + single[0, n, k] + coupled[0, p, k])
+            coupled[0, p, k] = value
+            by_first[0, m, k] += value
+            by_second[0, n, k] += value
+
+
+@_inline
+def _cosine_weights(scale: float, gamma: float) -> tuple[float, float]:
+    """2^scale·cosh γ and 2^scale·sinh γ, which stay finite where cosh γ alone would not."""
+    doublings, cosh, sinh = _reduce(gamma)
+    up = (cosh + sinh) * _power_of_two(scale - 1 + doublings)
+    down = (cosh - sinh) * _power_of_two(scale - 1 - doublings)
+    return up + down, up - down
+
+
+@_loop
+def cosine_values(coupled: Array, single: Array, first: Array, second: Array) -> None:
+    scale, cos, sin = single[0], single[1], single[2]
+    for p in range(len(first)):
+        m, n = first[p], second[p]
+        for k in range(coupled.shape[2]):
+            cosh, sinh = _cosine_weights(scale[m, k] + scale[n, k], coupled[0, p, k])
+            coupled[0, p, k] = cosh * cos[m, k] * cos[n, k] + sinh * sin[m, k] * sin[n, k]
+
+
+@_loop
+def cosine_gradients(
+    coupled: Array, single: Array, first: Array, second: Array,
+    upstream: Array, by_first: Array, by_second: Array,
+) -> None:  # fmt: skip
+    scale, cos, sin = single[0], single[1], single[2]
+    for p in range(len(first)):
+        m, n, weight = first[p], second[p], upstream[p]
+        for k in range(coupled.shape[2]):
+            cosh, sinh = _cosine_weights(scale[m, k] + scale[n, k], coupled[0, p, k])
+            cos_m = weight * cos[m, k]
+            cos_n = cos[n, k]
+            sin_m = weight * sin[m, k]
+            sin_n = sin[n, k]
+            coupled[0, p, k] = sinh * cos_m * cos_n + cosh * sin_m * sin_n
+            by_first[1, m, k] += weight * cosh * cos_n
+            by_second[1, n, k] += cosh * cos_m
+            by_first[2, m, k] += weight * sinh * sin_n
+            by_second[2, n, k] += sinh * sin_m
+
+
+@_loop
+def packet_values(coupled: Array, single: Array, first: Array, second: Array) -> None:
+    size, angle = single[0], single[1]
+    for p in range(len(first)):
+        m, n = first[p], second[p]
+        for k in range(coupled.shape[2]):
+            both = size[m, k] + size[n, k]
+            plus = _wave(both + coupled[0, p, k], angle[m, k] + angle[n, k] + coupled[1, p, k])
+            minus = _wave(both + coupled[2, p, k], angle[m, k] - angle[n, k] + coupled[3, p, k])
+            coupled[0, p, k] = plus[0] + minus[0]
+
+
+@_loop
+def packet_gradients(
+    coupled: Array, single: Array, first: Array, second: Array,
+    upstream: Array, by_first: Array, by_second: Array,
+) -> None:  # fmt: skip
+    size, angle = single[0], single[1]
+    for p in range(len(first)):
+        m, n, weight = first[p], second[p], upstream[p]
+        for term, sign in ((0, 1.0), (2, -1.0)):
+            by_size, by_angle = coupled[term, p], coupled[term + 1, p]
+            for k in range(len(by_size)):
+                real, imaginary = _wave(
+                    size[m, k] + size[n, k] + by_size[k],
+                    angle[m, k] + sign * angle[n, k] + by_angle[k],
+                )
+                by_size[k], by_angle[k] = weight * real, -weight * imaginary
+        for k in range(coupled.shape[2]):
+            by_first[0, m, k] += coupled[0, p, k] + coupled[2, p, k]
+            by_second[0, n, k] += coupled[0, p, k] + coupled[2, p, k]
+        for k in range(coupled.shape[2]):
+            by_first[1, m, k] += coupled[1, p, k] + coupled[3, p, k]
+            by_second[1, n, k] += coupled[1, p, k] - coupled[3, p, k]
+
+
+class Loops(NamedTuple):
+    values: Callable[..., None]
+    gradients: Callable[..., None]
+
+
+BUMP = Loops(bump_values, bump_gradients)
+COSINE = Loops(cosine_values, cosine_gradients)
+PACKET = Loops(packet_values, packet_gradients)

@@ -1,0 +1,92 @@
+"""From a kind's name and sizes to a trained model, through a cache where that helps."""
+
+from __future__ import annotations
+
+import warnings
+from dataclasses import astuple
+
+import numpy as np
+
+from ._checks import InputError, TrainingWarning, one_of, positive
+from ._files import PACKAGE, cache_folder, fingerprint
+from .core.fitted import FittedModel
+from .core.kinds import TITLES
+from .datasets import Dataset, Record
+from .loading import load, trainable_class
+from .protocols import Settings
+
+RECURRENT_KINDS = tuple(TITLES)
+STATIC_KINDS = {"damianou": "DamianouDGP", "cutajar": "CutajarDGP"}
+KINDS = (*RECURRENT_KINDS, *STATIC_KINDS)
+RECIPES = ("default", "authors")
+
+_APPLIES_TO = {
+    "horizon": RECURRENT_KINDS,
+    "input_horizon": RECURRENT_KINDS,
+    "recipe": RECURRENT_KINDS,
+    "noise": RECURRENT_KINDS,
+    "width": tuple(STATIC_KINDS),
+    "kernel": ("cutajar",),
+    "frequencies": ("cutajar",),
+}
+
+
+def resolve_settings(data: Dataset, kind: str, **given: object) -> Settings:
+    """The settings that were given, and for a recurrent kind the data set's own sizes."""
+    settings = {name: value for name, value in given.items() if value is not None}
+    one_of("kind", kind, KINDS)
+    if misplaced := [name for name in settings if kind not in _APPLIES_TO.get(name, KINDS)]:
+        raise InputError(f"{misplaced[0]} does not apply to the kind {kind!r}.")
+    sizes = {"layers": data.layers, "horizon": data.horizon, "features": data.features}
+    defaults = {**sizes, "recipe": "default"} if kind in RECURRENT_KINDS else {}
+    return {"kind": kind, "seed": 0, **defaults, **settings}
+
+
+def train(record: Record, settings: Settings) -> FittedModel:
+    """``noise``, if it is among the settings, holds every layer's noise variance at that value."""
+    settings = dict(settings)
+    fitting = {name: settings.pop(name) for name in ("iterations", "recipe") if name in settings}
+    noise = settings.pop("noise", None)
+    family = STATIC_KINDS[settings.pop("kind")] if settings["kind"] in STATIC_KINDS else "DRGP"
+    model = trainable_class(family)(record, **settings)
+    for layer in model.layers if noise is not None else ():
+        layer.noise_variance = positive("noise", noise)
+    return model.fit(**fitting).fitted()
+
+
+def training_code() -> str:
+    """A hash of the source that a fit depends on."""
+    return fingerprint(*(PACKAGE / folder for folder in ("core", "training", "models")))
+
+
+def file_name(record: Record, settings: Settings, label: str) -> str:
+    """It is the same on every machine, although simulated data may differ in its last bits."""
+    data = [np.float32(part).tobytes() for part in (record.u, record.y)]
+    signals = (record.u.shape, record.input_names, record.output_name)
+    key = fingerprint(*data, signals, sorted(settings.items()))
+    return f"{label}_{settings['kind']}_{key[:12]}.npz"
+
+
+def train_cached(record: Record, settings: Settings, label: str = "model") -> FittedModel:
+    """Cached by the data, the settings and the code."""
+    from filelock import FileLock
+
+    exact = fingerprint(
+        record.u.tobytes(), record.y.tobytes(), astuple(record)[2:], training_code()
+    )
+    path = cache_folder("models") / exact / file_name(record, settings, label)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(path.with_suffix(".lock")):  # so that two chapters do not train the same model
+        try:
+            return load(path, trainable=False)
+        except InputError:
+            path.unlink(missing_ok=True)  # it may be damaged
+        with warnings.catch_warnings():
+            # A fit that was cut short must not pass for a finished one next time.
+            warnings.filterwarnings("error", "Training was interrupted", TrainingWarning)
+            try:
+                model = train(record, settings)
+            except TrainingWarning:
+                raise KeyboardInterrupt from None
+        model.save(path)
+    return model

@@ -1,0 +1,73 @@
+"""Opening a model, and reaching the trainable classes where TensorFlow is installed."""
+
+from __future__ import annotations
+
+import importlib
+from typing import Any, Literal, NoReturn, overload
+
+from ._checks import InputError
+from ._files import PathLike
+from .core import files
+from .core.cutajar import FittedCutajar
+from .core.damianou import FittedDamianou
+from .core.fitted import FittedModel
+from .core.published import load_published
+from .core.recurrent import FittedDRGP
+from .protocols import NEEDS_TENSORFLOW
+
+FAMILIES = {each.family: each for each in (FittedDRGP, FittedDamianou, FittedCutajar)}
+
+
+class NoTensorFlow(InputError):
+    pass
+
+
+class Untrainable:
+    """Stands in for the trainable classes, so that importing one works and using it explains."""
+
+    def __new__(cls, *arguments: object, **options: object) -> NoReturn:  # type: ignore[misc]
+        raise NoTensorFlow(NEEDS_TENSORFLOW)
+
+
+def trainable_class(family: str) -> Any:
+    try:
+        models = importlib.import_module(".models", __package__)
+    except ImportError as error:
+        if (error.name or "").startswith("pacdgp"):
+            raise
+        return Untrainable
+    return getattr(models, family)
+
+
+def can_train() -> bool:
+    """Whether TensorFlow and GPflow can be imported, which this does."""
+    return trainable_class("DRGP") is not Untrainable
+
+
+def trainable_if_possible(fitted: FittedModel) -> Any:
+    return trainable_class(fitted.family).from_fitted(fitted) if can_train() else fitted
+
+
+def _load_file(path: PathLike) -> FittedModel:
+    with files.opened(path) as contents:
+        start = FAMILIES[contents.family](contents.record, **contents.settings)
+        for name, value in start.values.items():
+            if (shape := contents.raw[name].shape) != value.shape:
+                raise ValueError(f"{name} has shape {shape}, not {value.shape}")
+        return start.restored(contents.raw, contents.fixed, contents.extras)
+
+
+@overload
+def load(source: PathLike, trainable: Literal[False]) -> FittedModel: ...
+@overload
+def load(source: PathLike, trainable: bool = True) -> Any: ...
+def load(source: PathLike, trainable: bool = True) -> Any:
+    """Load a model file, or the authors' parameters as ``"published:NAME/KIND[/LAYERS]"``.
+
+    The result is the GPflow model, if TensorFlow is installed. Otherwise, or with
+    ``trainable=False``, it is a fitted model that does all but train, returns NumPy arrays where
+    the other returns tensors, and loads in a fraction of the time.
+    """
+    is_published = str(source).startswith("published:")
+    fitted = load_published(str(source)) if is_published else _load_file(source)
+    return trainable_if_possible(fitted) if trainable else fitted

@@ -1,0 +1,112 @@
+"""``Moments``: the data law of all of a model's layers."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .._checks import Array, InputError, one_of
+from .layer_law import LayerLaw
+from .regression import gpflow_layers
+from .weights import Posterior, Weights, WeightsChoice, total_kl
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Moments:
+    """A model's data law and trained posterior. Get one from ``model.moments()``, for any bound.
+
+    Attributes:
+        layers: One ``LayerLaw`` for each layer and output column, with the output last.
+    """
+
+    layers: tuple[LayerLaw, ...]
+    kl_spectral: float = 0.0
+    latent_term: float = 0.0
+    approximations: tuple[str, ...] = ()
+    # A measured run is offset + scale·(standardised run), after ``lead`` steps without a state.
+    offset: Array | float = 0.0
+    scale: float = 1.0
+    lead: int = 0
+
+    @property
+    def blocks(self) -> tuple[LayerLaw, ...]:
+        return self.layers
+
+    def __repr__(self) -> str:
+        names = ", ".join(layer.name for layer in self.layers)
+        return f"<Moments of {self.layers[0].states} states: {names}>"
+
+    @classmethod
+    def from_gpflow(cls, model: object) -> Moments:
+        """The moments of a trained GPflow ``GPR`` or ``SGPR`` with a Gaussian likelihood.
+
+        A ``White`` kernel in a ``GPR`` counts as noise. A model whose own predictions the moments
+        would not reproduce is refused.
+        """
+        layers, offset = gpflow_layers(model)
+        return cls(layers, offset=offset)
+
+    def weights(self, which: WeightsChoice = "trained") -> Posterior:
+        """The ``"trained"`` posterior or the ``"paper"``'s prior, as one ``Weights`` per layer."""
+        if isinstance(which, str):
+            trained = one_of("law of the weights", which, ("trained", "paper")) == "trained"
+            return tuple(layer.trained if trained else layer.standard for layer in self.layers)
+        sizes = [len(layer.trained.mean) for layer in self.layers]
+        given = which if isinstance(which, tuple | list) else ()
+        if [len(each.mean) if isinstance(each, Weights) else None for each in given] != sizes:
+            raise InputError(
+                f"A prior or posterior must be 'trained', 'paper', or {len(sizes)} Weights "
+                f"(one per layer) with {sizes} features."
+            )
+        return tuple(given)
+
+    def kl_terms(
+        self, posterior: WeightsChoice = "trained", prior: WeightsChoice = "paper"
+    ) -> dict[str, float]:
+        """The three parts of what the paper calls KL(Q_REV ‖ P_REV)."""
+        weights = total_kl(self.weights(posterior), self.weights(prior))
+        return {"weights": weights, "spectral": self.kl_spectral, "latent": self.latent_term}
+
+    def output_layer(self) -> Moments:
+        """The same moments without the hidden layers."""
+        return replace(self, layers=tuple(layer for layer in self.layers if layer.is_output))
+
+    def data_law(self, layer: int = -1) -> tuple[Array, Array]:
+        """The mean (K,) and the dense covariance (K, K) of a layer's runs, in standardised units."""
+        return self.layers[layer].mean.copy(), self.layers[layer].covariance.matrix()
+
+    def summary(self) -> pd.DataFrame:
+        """One row per layer and output column.
+
+        ``trace`` and ``eigenvalue_bound`` describe the covariance C. ``lipschitz`` and ``delta`` are
+        the S and δ of Section 5.1. ``steepest_slope`` is a true Lipschitz constant of the layer's
+        mean, where one is known. ``prior_residual`` is the RMS of μ − Ψ1a under the paper's prior.
+        """
+        import pandas as pd
+
+        rows = {
+            layer.name: {
+                "states": layer.states,
+                "noise_variance": layer.noise_variance,
+                "trace": layer.covariance.trace,
+                "eigenvalue_bound": layer.covariance.eigenvalue_bound,
+                "lipschitz": layer.largest_step,
+                "delta": layer.width,
+                "steepest_slope": layer.steepest_slope,
+                "prior_residual": math.sqrt(np.mean(layer.mean**2 + np.sum(layer.psi1**2, axis=1))),
+            }
+            for layer in self.layers
+        }
+        return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def check_moments(moments: object) -> Moments:
+    if not isinstance(moments, Moments):
+        raise InputError(f"A bound takes `model.moments()`, not a {type(moments).__name__}.")
+    return moments

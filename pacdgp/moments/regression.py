@@ -1,0 +1,101 @@
+"""An exact or sparse GP regression as one Bayesian linear layer.
+
+GPflow is imported only for a model of its own, which cannot exist without it.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from .._checks import Array, InputError, finite_array, whole_number
+from ..limits import MOST_DENSE_STATES
+from .layer_law import LayerLaw, column_name
+
+if TYPE_CHECKING:
+    from gpflow.models import GPModel
+
+
+def eigenfeatures(kernel_matrix: Array) -> Array:
+    """Φ with ΦΦᵀ = K: an exact GP is linear in these. Those lost to rounding are left out."""
+    values, vectors = np.linalg.eigh(kernel_matrix)
+    kept = values > 1e-13 * values[-1]
+    return vectors[:, kept] * np.sqrt(values[kept])
+
+
+def _checked(model: object) -> GPModel:
+    import gpflow
+
+    regression: GPModel = model
+    families = (gpflow.models.GPR, gpflow.models.SGPR)
+    # CGLB inherits from SGPR, but has another posterior.
+    if not isinstance(model, families) or isinstance(model, gpflow.models.CGLB):
+        raise InputError(f"from_gpflow takes a GPflow GPR or SGPR, not a {type(model).__name__}.")
+    if isinstance(regression.kernel, gpflow.kernels.MultioutputKernel):
+        raise InputError("from_gpflow takes no multi-output kernel. Use one model for each output.")
+    if regression.data[0].dtype != np.float64:
+        raise InputError("from_gpflow needs a model in float64, which is GPflow's default.")
+    return regression
+
+
+def _noise_variance(model: GPModel, x: Array) -> float:
+    import gpflow
+
+    likelihood = model.likelihood
+    varies = (isinstance(each, gpflow.functions.Function) for each in vars(likelihood).values())
+    if any(varies) or np.ptp(variances := likelihood.variance_at(x).numpy()):
+        raise InputError("from_gpflow needs a Gaussian likelihood with one constant variance.")
+    return float(variances.flat[0])
+
+
+def _features_and_white_variance(model: GPModel, x: Array) -> tuple[Array, float]:
+    import gpflow
+
+    if isinstance(model, gpflow.models.SGPR):
+        points = model.inducing_variable
+        gram = gpflow.covariances.Kuu(points, model.kernel, jitter=gpflow.default_jitter())
+        cross = gpflow.covariances.Kuf(points, model.kernel, x)
+        return solve_triangular(np.linalg.cholesky(gram), cross, lower=True).T, 0.0
+    whole_number("The number of rows of an exact GP", len(x), maximum=MOST_DENSE_STATES)
+    # A White kernel is in K(X), but not in K(X, X). What differs is noise by another name.
+    signal = model.kernel(x, x).numpy()
+    whole = model.kernel(x).numpy()
+    white = float(np.mean(np.diag(whole - signal)))
+    if white <= 1e-6 * np.mean(np.diag(whole)):  # GPflow rounds the two a little differently
+        return eigenfeatures(whole), 0.0
+    return eigenfeatures(signal), white
+
+
+def gpflow_layers(given: object) -> tuple[tuple[LayerLaw, ...], Array]:
+    """The law of each output column, and the mean function's values."""
+    model = _checked(given)
+    x = finite_array("X", model.data[0])
+    y = finite_array("Y", model.data[1])
+    offset = model.mean_function(x).numpy()
+    features, white = _features_and_white_variance(model, x)
+    noise = _noise_variance(model, x) + white
+    explained = np.sum(features**2, axis=1) + white
+    residuals = np.maximum(model.kernel(x, full_cov=False).numpy() - explained, 0)
+    layers = tuple(
+        LayerLaw.of_known_features(
+            column_name("output", column, y.shape[1]),
+            features,
+            targets,
+            noise,
+            residuals,
+            x.shape[1],
+        )
+        for column, targets in enumerate((y - offset).T)
+    )
+
+    mean, variance = (part.numpy() for part in model.predict_y(x))
+    ours = np.column_stack([layer.mean for layer in layers]) + offset
+    same_mean = np.allclose(ours, mean, rtol=0, atol=1e-3 * np.abs(y - offset).max() + 1e-12)
+    if not (same_mean and np.allclose(layers[0].variances, variance[:, 0], rtol=1e-2, atol=0)):
+        raise InputError(
+            f"This {type(model).__name__} does not predict as a plain GPR or SGPR with constant "
+            "noise does, so from_gpflow would give the moments of another model."
+        )
+    return layers, offset[:, 0]

@@ -1,0 +1,131 @@
+"""The core's array functions for TensorFlow, with the gradients of the two long sums."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import tensorflow as tf
+import tensorflow_probability as tfp
+
+from ..core import fused, tiles
+from ..core.arrays import Namespace, Tensor, Values, use_for_tensors
+from ..core.transforms import Transform
+
+
+@functools.cache
+def bijector(transform: Transform) -> tfp.bijectors.Bijector:
+    """The same transform, as GPflow takes it."""
+    known = tfp.bijectors
+    link = {"identity": known.Identity, "softplus": known.Softplus, "exp": known.Exp}
+    steps = [known.Shift(np.float64(transform.floor))] if transform.floor else []
+    steps += [known.Square()] if transform.power == 2 else []
+    return known.Chain([*steps, link[transform.link]()]) if steps else link[transform.link]()
+
+
+class TensorFlow(Namespace):
+    def __init__(self) -> None:
+        # TensorFlow's NumPy layer serves the rest, but would add casts to these.
+        self.exp = tf.exp
+        self.log = tf.math.log
+        self.cos = tf.cos
+        self.sin = tf.sin
+        self.sqrt = tf.sqrt
+        self.floor = tf.floor
+        self.maximum = tf.maximum
+        self.sum = tf.reduce_sum
+        self.mean = tf.reduce_mean
+        self.stack = tf.stack
+        self.reshape = tf.reshape
+        self.transpose = tf.transpose
+        self.zeros_like = tf.zeros_like
+        self.diagonal = tf.linalg.diag_part
+
+    def __getattr__(self, name: str) -> Callable[..., Tensor]:
+        return getattr(tf.experimental.numpy, name)
+
+    @property
+    def has_fused_loops(self) -> bool:
+        return not tf.config.list_logical_devices("GPU")
+
+    def concatenate(self, arrays: Sequence[Tensor], axis: int = 0) -> Tensor:
+        return tf.concat(arrays, axis)
+
+    def take(self, array: Tensor, indices: Tensor, axis: int) -> Tensor:
+        return tf.gather(array, tf.cast(indices, tf.int32), axis=axis % len(array.shape))
+
+    def rows(self, array: Tensor) -> Tensor:
+        return tf.cast(tf.shape(array)[0], tf.float64)
+
+    def dot_rows(self, left: Tensor, right: Tensor) -> Tensor:
+        return tf.matmul(left, right, transpose_b=True)
+
+    def exp_cos(self, log_size: Tensor, angle: Tensor) -> Tensor:
+        return tf.exp(log_size) * tf.cos(angle)
+
+    def with_diagonal(self, matrices: Tensor, diagonals: Tensor) -> Tensor:
+        return tf.linalg.set_diag(matrices, diagonals)
+
+    def cholesky(self, matrix: Tensor) -> Tensor:
+        return tf.linalg.cholesky(matrix)
+
+    def solve_lower(self, root: Tensor, columns: Tensor, transposed: bool = False) -> Tensor:
+        return tf.linalg.triangular_solve(root, columns, adjoint=transposed)
+
+    def fused_sum(
+        self, loops: fused.Loops, single: Tensor, spread: Tensor, table: Tensor
+    ) -> Tensor:
+        def call(function: Callable, tensors: list[Tensor], types: object) -> Tensor:
+            bound = functools.partial(function, loops)
+            return tf.numpy_function(bound, tensors, types, stateful=False)
+
+        @tf.custom_gradient
+        def total(*parts: Tensor) -> tuple[Tensor, Callable]:
+            def gradients(upstream: Tensor) -> list[Tensor]:
+                tensors = [*parts, tf.convert_to_tensor(upstream)]
+                found = call(tiles.pair_sum_gradients, tensors, [tf.float64] * 3)
+                return [tf.ensure_shape(by, p.shape) for by, p in zip(found, parts, strict=True)]
+
+            sums = call(tiles.pair_sums, [*parts], tf.float64)
+            return tf.ensure_shape(sums, table.shape[1:2]), gradients
+
+        return total(single, spread, table)
+
+    def sum_over_states(
+        self, part: Callable[..., Tensor], per_state: Sequence[Tensor], shared: Values, size: int
+    ) -> Tensor:
+        """The gradient computes each stretch again, so that memory stays bounded."""
+        split = len(per_state)
+
+        @tf.custom_gradient
+        def total(*tensors: Tensor) -> tuple[Tensor, Callable]:
+            def stretch(start: Tensor) -> list[Tensor]:
+                own = (each[start : start + size] for each in tensors[:split])
+                return [part(*own, dict(zip(shared, tensors[split:], strict=True)))]
+
+            def gradients(upstream: Tensor) -> list[Tensor]:
+                def stretch_gradients(start: Tensor) -> list[Tensor]:
+                    with tf.GradientTape() as tape:
+                        tape.watch(tensors)
+                        value = tf.reduce_sum(stretch(start)[0] * upstream)
+                    found = tape.gradient(value, tensors, unconnected_gradients="zero")
+                    return [tf.convert_to_tensor(by) for by in found]
+
+                return _add_up(stretch_gradients, tf.shape(tensors[0])[0], size)
+
+            return _add_up(stretch, tf.shape(tensors[0])[0], size)[0], gradients
+
+        return total(*per_state, *shared.values())
+
+
+def _add_up(term: Callable[[Tensor], list[Tensor]], stop: Tensor, step: int) -> list[Tensor]:
+    def add(start: Tensor, sums: list[Tensor]) -> tuple[Tensor, list[Tensor]]:
+        added = zip(sums, term(start), strict=True)
+        return start + step, [tf.reshape(old + new, tf.shape(old)) for old, new in added]
+
+    first = (tf.constant(step), term(tf.constant(0)))
+    return tf.while_loop(lambda start, _: start < stop, add, first, parallel_iterations=1)[1]
+
+
+use_for_tensors(TensorFlow())

@@ -1,0 +1,108 @@
+"""Judging checkpoints by free simulation of the training record."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from .._blas import single_threaded_blas
+from .._checks import Array
+from ..core.elbo import collapse_layers
+from ..core.histories import known_history
+from ..core.nystrom import Nystrom
+from ..core.recurrent import FittedDRGP
+from ..core.simulation import SampledPaths
+
+PATHS = 64
+MOST_STEPS = 2000
+LARGEST_ALLOWANCE = 0.2  # a checkpoint that is this much better wins, however few the errors
+
+
+class Trial(NamedTuple):
+    errors: Array  # [steps, runs]
+    variance: Array  # [steps, 1]
+
+    @property
+    def rmse(self) -> float:
+        return math.sqrt(np.mean(self.errors**2))
+
+    @property
+    def independent_steps(self) -> float:
+        """How many independent errors these correlated ones are worth, as for an AR(1) process."""
+        lag_one = np.mean(self.errors[1:] * self.errors[:-1]) / max(self.rmse**2, 1e-300)
+        memory = min(lag_one**2, 1)
+        return max(len(self.errors) * (1 - memory) / (1 + memory), 1)
+
+    @property
+    def uncertainty(self) -> float:
+        """The relative standard error of the RMSE."""
+        return 1 / math.sqrt(2 * self.independent_steps)
+
+    @property
+    def variance_factor(self) -> float:
+        """The factor that puts 95% of the errors within two deviations."""
+        return max(float(np.quantile(self.errors**2 / self.variance, 0.95)) / 4, 1e-6)
+
+
+class Checkpoint(NamedTuple):
+    """Simulations of the states that were trained on, and of those that were held out."""
+
+    seen: Trial
+    held_out: Trial
+    pooled: bool
+
+    @property
+    def evidence(self) -> Trial:
+        """Nyström features hardly overfit, so for them the states that were seen count as well."""
+        if not self.pooled:
+            return self.held_out
+        return Trial(*map(np.concatenate, zip(self.seen, self.held_out, strict=True)))
+
+    @property
+    def variance_factor(self) -> float:
+        """For the band. Held-out errors alone get a margin, which is wider where they are few, or
+        much larger than the seen ones."""
+        if self.pooled:
+            return self.evidence.variance_factor
+        seen, held_out = self.seen.variance_factor, self.held_out.variance_factor
+        overfit = np.clip(held_out / seen, 1, 4)
+        return float(
+            max(seen, held_out) * (1 + math.sqrt(overfit / self.held_out.independent_steps))
+        )
+
+
+@single_threaded_blas()
+def assess(model: FittedDRGP, cut: int) -> Checkpoint:
+    """Simulate with the weights that the states before ``cut`` give."""
+    lags = model.lags
+    try:
+        layers = list(collapse_layers(model.kind, model.values, model.wiring.states(slice(cut))))
+    except np.linalg.LinAlgError:
+        raise FloatingPointError("A checkpoint's Cholesky factorisation failed.") from None
+    simulator = SampledPaths(layers, [layer.weights[0] for layer in layers], lags, PATHS)
+
+    def trial(start: int, stop: int | None) -> Trial:
+        wiring = model.wiring.states(slice(start, stop))
+        latents = model.values["latent_mean"][start : start + lags.horizon]
+        mean, variance = simulator(wiring.layers[0].measured, known_history(latents, 0 * latents))
+        return Trial(wiring.outputs - mean[:, -1:], variance[:, -1:])
+
+    seen = trial(max(cut - MOST_STEPS, 0), cut)
+    return Checkpoint(seen, trial(cut, None), pooled=model.kind is Nystrom)
+
+
+def choose(checkpoints: list[list[Checkpoint]], cautious: bool) -> tuple[int, int]:
+    """A schedule, and a checkpoint of it. Caution favours earlier ones that are about as good."""
+
+    def first_near_best(candidates: list[Checkpoint], largest_allowance: float) -> int:
+        trials = [candidate.evidence for candidate in candidates]
+        best = min(trials, key=lambda trial: trial.rmse)
+        allowance = min(best.uncertainty, largest_allowance) if cautious else 0
+        limit = best.rmse * (1 + allowance)
+        return next(index for index, trial in enumerate(trials) if trial.rmse <= limit)
+
+    stops = [first_near_best(own, LARGEST_ALLOWANCE) for own in checkpoints]
+    which = first_near_best([own[at] for own, at in zip(checkpoints, stops, strict=True)], math.inf)
+    return which, stops[which]
