@@ -17,12 +17,15 @@ parts:
       - file: notebooks/08_oracle
       - file: notebooks/09_covering
       - file: notebooks/10_experiments
-  - caption: Beyond the print
+      - file: notebooks/11_reading_closely
+  - caption: Guarantees that hold
     numbered: 1
     chapters:
-      - file: notebooks/11_reading_closely
       - file: notebooks/12_guarantees
       - file: notebooks/13_certify
+  - caption: Going further
+    numbered: 1
+    chapters:
       - file: notebooks/14_static_models
       - file: notebooks/15_own_data
   - caption: Teaching

@@ -71,10 +71,8 @@ def train_cached(record: Record, settings: Settings, label: str = "model") -> Fi
     """Cached by the data, the settings and the code."""
     from filelock import FileLock
 
-    exact = fingerprint(
-        record.u.tobytes(), record.y.tobytes(), astuple(record)[2:], training_code()
-    )
-    path = cache_folder("models") / exact / file_name(record, settings, label)
+    exact = fingerprint(record.u.tobytes(), record.y.tobytes(), astuple(record)[2:])
+    path = cache_folder("models") / training_code() / exact / file_name(record, settings, label)
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):  # so that two chapters do not train the same model
         try:
