@@ -22,6 +22,10 @@ class TrainingWarning(UserWarning):
     """A fit ended early. The model holds the best state that it reached."""
 
 
+class DataWarning(UserWarning):
+    """A file was read, but may not hold what its user means."""
+
+
 def _is_number(value: object) -> bool:
     return isinstance(value, numbers.Real) and not isinstance(value, bool)
 

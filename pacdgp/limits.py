@@ -1,14 +1,20 @@
 """Sizes past which the package refuses at once, rather than run out of memory later."""
 
-from ._checks import whole_number
+from ._checks import InputError, whole_number
 
 MOST_FILE_BYTES = 512 * 2**20
+MOST_ROWS = 3_000_000  # of a text file or a sheet
 MOST_STATES = 1_000_000
 MOST_DENSE_STATES = 20_000
 MOST_FEATURES = 2_000
 MOST_LAYERS = 20
 MOST_COLUMNS = 2_000  # that one layer reads: channels times horizon
 MOST_STATE_NUMBERS = 200_000_000
+
+
+def check_bytes(subject: str, size: int) -> None:
+    if size > MOST_FILE_BYTES:
+        raise InputError(f"{subject} more than {MOST_FILE_BYTES // 2**20} MB, which is the limit.")
 
 
 def check_states(states: int, features: int, columns: int, layers: int) -> None:

@@ -7,9 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.io import savemat
 
-from pacdgp import InputError, datasets
-from pacdgp.datasets.reading import tables
-from pacdgp.datasets.reading.roles import Expected, read_columns
+from pacdgp import InputError, datasets, limits
+from pacdgp.datasets import Record
+from pacdgp.datasets.reading.options import Options
+from pacdgp.datasets.reading.roles import read_columns
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*1.?234.*may be an error code")
 
 U, Y = [1.5, -2.25, 1234.5, 0.125, 7.0], [0.5, 3.0, -1.75, 2.5, 4.25]
 ROWS = list(zip(U, Y, strict=True))
@@ -63,7 +66,11 @@ SAME_CONTENT = {
     "an uncommon unit": table("{t},{u},{y}", "Time,Pump,Level\ns,V,mmHg\n"),
     "a name like a unit, under a title": table("{y},{u}", "Rig,north\ny,V\n"),
     "no header": table(head=""),
+    "numbered header above an index": table("{t},{u},{y}", ",0,1\n"),
+    "channel numbers": table("{t},{u},{y}", "time,101,102\n"),
     "numbered header": table(head="0,1\n"),
+    "dashes for units": table("{t},{u},{y}", "time,u,y\n-,-,-\n"),
+    "UTF-16 without its mark": table().encode("utf-16-be"),
     "blank rows": table("{u},{y}\n,\n"),
     "footer": table() + "End of file\n",
     "trailing separator": table("{u},{y},", "u,y,\n"),
@@ -142,7 +149,7 @@ def test_two_structs_are_not_merged(read):
 
 
 def test_a_rising_temperature_is_no_second_clock(read):
-    assert read(table("{t},{u},2{t}.5", "time,power,T\n")).output_name == "T"
+    assert read(table("{t},{u},2{t}", "time,power,T\n").replace(",23", ",23.5")).output_name == "T"
 
 
 def test_columns_by_name_or_number(read):
@@ -173,7 +180,7 @@ BAD = {
     "two bad first rows": (table().replace(",0.5", ",(0.5)").replace(",3.0", ",(3)"), "row 2, 'y'"),
     "bad first row, no header": (table(head="").replace("1.5,", "l.5,"), "row 1, column 1"),
     "units in cells": (table("{u},{y} cm"), "row 2, 'y'.*not a number"),
-    "header again": (table() + table(), "row 7, .*not a number"),
+    "another header": (table() + table(head="a,b\n"), "row 7, .*not a number"),
     "ragged": (table().replace("-1.75", "-1,75"), "row 4 has 3 cells"),
     "short row": (table("{u} {y}", "").replace(" 3.0", ""), "row 2 has 1 cells"),
     "commas for both": (commas(table()), "semicolons"),
@@ -184,7 +191,7 @@ BAD = {
     "newest first": (table("2024-01-0{t},{u},{y}", "d,u,y\n", [5, 4, 3, 2, 1]), "unsorted"),
     "row labels without a name": (table("{t}\t{u}\t{y}", "u\ty\n"), "Name every column"),
     "spreadsheet error": (table().replace("7.0,", "#NV,"), "row 6, 'u'"),
-    "cut decimals": ("0,126,-1,010\n1,5,2,25\n", "row 1, column 4"),
+    "cut decimals": ("0,126,-1,010\n1,5,2,25\n", "0,126,-1,010.*--decimal"),
     "constant": (table("{u},3.5"), "is constant"),
     "comma or thousands": ("u\ty\n1\t1,234\n0\t2,345\n", "row 2, 'y'.*--decimal"),
     "one column or two": ("1,5\n2,25\n", "--decimal"),
@@ -207,17 +214,16 @@ def test_wrong_choices_and_limits_are_named(read, monkeypatch):
         read(table(), inputs="y", output=2)
     assert_clean(read(BAD["uneven"][0], time="ignore"))
     assert read(table("{t},{y}", ""), time="none").u.ravel().tolist() == [0, 1, 2, 3, 4]
-    monkeypatch.setattr(tables, "MOST_FILE_BYTES", 10)
-    with pytest.raises(InputError, match="above the limit"):
+    monkeypatch.setattr(limits, "MOST_FILE_BYTES", 10)
+    with pytest.raises(InputError, match="is the limit"):
         read(table())
 
 
 def test_columns_are_matched_to_the_models(tmp_path):
     def matched(content, many=False):
         (tmp_path / "a.csv").write_text(content)
-        return read_columns(
-            tmp_path / "a.csv", expected=Expected(1, ("pump",), "level", many)
-        ).record
+        training = Record(np.ones((3, 1)), np.ones(3), ("pump",), "level")
+        return read_columns(tmp_path / "a.csv", Options(), training, many)[0]
 
     assert_clean(matched(table("{y},1,{u}", "Level,other,PUMP\n")))
     assert_clean(matched(table("{y},1,{u}", "Level,level_filtered,PUMP\n"), many=True))

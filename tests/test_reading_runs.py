@@ -4,7 +4,9 @@ import numpy as np
 import pytest
 
 from pacdgp import InputError, datasets
+from pacdgp._checks import DataWarning
 from pacdgp.datasets import Record
+from pacdgp.datasets.runs import read_matched
 
 TRAINING = Record(np.ones((3, 1)), np.ones(3), ("pump",), "level")
 
@@ -32,3 +34,20 @@ def test_another_programs_predictions(tmp_path):
 def test_options_are_picked_from_a_notebooks_globals():
     values = {"output": "level", "inputs": None, "time": time, "tau": 0.05}
     assert datasets.file_options(values) == {"output": "level"}
+
+
+def test_what_differs_from_training_is_said_once(tmp_path):
+    def write(name, unit="V", step=0.1):
+        rows = "".join(f"{k * step:.1f},{k % 3}.5,{k % 2}.5\n" for k in range(6))
+        (tmp_path / name).write_text(f"time (s),pump ({unit}),level (cm)\n{rows}")
+        return tmp_path / name
+
+    training = datasets.read(write("train.csv"))
+    paths = [write("a.csv"), write("b.csv", "mV"), write("c.csv", "mV"), write("d.csv", step=0.3)]
+    with pytest.warns(DataWarning) as caught:
+        datasets.read_runs(paths, training)
+    unit, step = (str(each.message) for each in caught)
+    assert "b.csv and 1 more" in unit and "is mV, but was V" in unit
+    assert "d.csv" in step and "is 0.3, but was 0.1" in step
+    with pytest.warns(DataWarning, match="is mV"):
+        read_matched(paths[1], training)

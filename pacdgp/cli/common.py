@@ -12,8 +12,8 @@ import click
 
 from .. import datasets
 from .._files import replacing
-from ..datasets.reading.roles import Expected, Reading, read_columns
 from ..datasets.records import Record
+from ..datasets.runs import read_matched
 from ..predictions import is_recurrent
 from ..site.parameters import interpret
 
@@ -47,6 +47,10 @@ tau_option = click.option(
 
 def file_options(command: Callable) -> Callable:
     for option in (
+        click.option("--encoding", help="Such as gbk, if it is neither Unicode nor Western."),
+        click.option("--last-row", type=int, help="The last row of data; -1 is the file's last."),
+        click.option("--first-row", type=int, help="The first row of data, counted from 1."),
+        click.option("--header-row", type=int, help="The row of names, or 0 for none."),
         click.option("--sheet", help="The sheet of a workbook."),
         click.option(
             "--decimal", type=click.Choice([".", ","]), help="The decimal mark, if unclear."
@@ -69,11 +73,9 @@ def _for_model(model: Any, options: Mapping[str, Any]) -> dict[str, Any]:
     return {**options, "time": options.get("time") or (None if is_recurrent(model) else "none")}
 
 
-def read_for(model: Any, path: Path | str, options: Mapping[str, Any]) -> Reading:
+def read_for(model: Any, path: Path | str, options: Mapping[str, Any]) -> tuple[Record, str]:
     """A file's record, with its columns matched to those that the model was trained on."""
-    return read_columns(
-        path, expected=Expected.of(model.record, False), **_for_model(model, options)
-    )
+    return read_matched(path, model.record, **_for_model(model, options))
 
 
 def read_runs(model: Any, paths: Sequence[Path], options: Mapping[str, Any]) -> list[Record]:

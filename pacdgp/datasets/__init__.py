@@ -12,7 +12,8 @@ from .._checks import InputError, suggestion
 from .._files import PathLike
 from .benchmarks import BENCHMARKS, load_benchmark
 from .downloads import fetch
-from .reading.roles import Choice, read_columns
+from .reading.options import Choice, Options
+from .reading.roles import read_columns
 from .records import Dataset, Record, split_record
 from .runs import read_runs
 from .tanks import simulated_tanks, tanks_dataset
@@ -20,7 +21,7 @@ from .tanks import simulated_tanks, tanks_dataset
 __all__ = ["NAMES", "Dataset", "Record", "fetch", "load", "read", "read_runs", "simulated_tanks"]
 
 NAMES = ("simulated_tanks", *BENCHMARKS)
-FILE_OPTIONS = ("inputs", "output", "time", "decimal", "sheet")
+FILE_OPTIONS = Options._fields
 
 
 def file_options(values: Mapping[str, Any]) -> dict[str, Any]:
@@ -38,10 +39,15 @@ def read(
     time: str | int | None = None,
     decimal: str | None = None,
     sheet: str | None = None,
+    header_row: int | None = None,
+    first_row: int | None = None,
+    last_row: int | None = None,
+    encoding: str | None = None,
 ) -> Record:
-    """Read a record from CSV, TSV, a whitespace table, ``.xlsx``, ``.mat`` or ``.npz``.
+    """Read a record from CSV, TSV, a whitespace table, ``.xlsx``, ``.mat``, ``.npz`` or ``.npy``.
 
-    The columns that were taken are logged to the ``pacdgp`` logger, and named in the record.
+    The columns that were taken are logged to the ``pacdgp`` logger, and named in the record. A value
+    that looks like an error code gives a warning. Rows are counted from 1.
 
     Args:
         path: The file.
@@ -52,12 +58,17 @@ def read(
             ``"none"`` says that the rows are not steps in time.
         decimal: ``"."`` or ``","``, for a file that leaves it open.
         sheet: The sheet, for a workbook with several.
+        header_row: The row of the columns' names, or 0 if there is none.
+        first_row: The first row of data.
+        last_row: The last row of data. -1 is the file's last row, and -2 the one before.
+        encoding: Such as ``"gbk"``, for text that is neither Unicode nor Western European.
     """
-    reading = read_columns(
-        path, inputs=inputs, output=output, time=time, decimal=decimal, sheet=sheet
+    options = Options(
+        inputs, output, time, decimal, sheet, header_row, first_row, last_row, encoding
     )
-    logging.getLogger("pacdgp").info(reading.account)
-    return reading.record
+    record, account = read_columns(Path(path), options)
+    logging.getLogger("pacdgp").info(account)
+    return record
 
 
 def load(source: PathLike, *, test_share: float = 0.25, **options: Any) -> Dataset:

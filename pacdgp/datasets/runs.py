@@ -5,14 +5,20 @@ from __future__ import annotations
 import logging
 import os
 import re
-from collections.abc import Sequence
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from .._checks import InputError
+import numpy as np
+
+from .._checks import DataWarning, InputError
 from .._files import PathLike
-from .reading.roles import Expected, read_columns
+from .reading.clocks import NOTED_DEVIATION
+from .reading.options import Options
+from .reading.roles import read_columns
 from .records import Record
 
 log = logging.getLogger("pacdgp")
@@ -37,6 +43,36 @@ def run_files(paths: Paths) -> list[Path]:
     return files
 
 
+def _differences(record: Record, training: Record) -> Iterator[str]:
+    names = training.input_names or [f"input {i + 1}" for i in range(training.u.shape[1])]
+    inputs = zip(names, record.input_units, training.input_units, strict=False)  # if they are known
+    output = (training.output_name or "the output", record.output_unit, training.output_unit)
+    for name, unit, trained in (*inputs, output):
+        if unit and trained and unit != trained:
+            yield f"the unit of {name!r} is {unit}, but was {trained} in training"
+    step, trained_step = record.sample_time, training.sample_time
+    if step and trained_step and abs(step / trained_step - 1) > NOTED_DEVIATION:
+        yield f"the sample time is {step:.4g}, but was {trained_step:.4g} in training"
+
+
+def _warn_of_differences(records: list[Record], training: Record) -> None:
+    """Once for each difference, however many files share it."""
+    sources = defaultdict(list)
+    for record in records:
+        for difference in _differences(record, training):
+            sources[difference].append(record.source)
+    for difference, (first, *others) in sources.items():
+        files = f"{first} and {len(others)} more" if others else first
+        warnings.warn(f"In {files}, {difference}. Nothing is converted.", DataWarning, stacklevel=3)
+
+
+def read_matched(path: PathLike, training: Record, **options: Any) -> tuple[Record, str]:
+    """One file, with its columns matched to those of ``training``. It may lack the output."""
+    record, account = read_columns(Path(path), Options(**options), training)
+    _warn_of_differences([record], training)
+    return record, account
+
+
 def read_runs(
     paths: Paths, training: Record | None = None, *, predicted: str | None = None, **options: Any
 ) -> list[Record]:
@@ -47,15 +83,14 @@ def read_runs(
     becomes ``u``. ``options`` are those of ``read``.
     """
     files = run_files(paths)
-    if training is not None:
-        expected = Expected.of(training, many_outputs=len(files) == 1)
-    else:
-        expected = Expected(1, (), "measured", many_outputs=False)
+    many = len(files) == 1 and training is not None
+    if training is None:
+        training = Record(np.empty((0, 1)), np.empty(0), output_name="measured")
         options["inputs"] = predicted
     names_differ = len({file.name for file in files}) == len(set(files))
     records, layouts = [], set()
     for file in files:
-        record, account = read_columns(file, expected=expected, **options)
+        record, account = read_columns(file, Options(**options), training, many)
         if not record.y.size:
             raise InputError(f"{file} has no column for the measured output.")
         if (layout := account.partition(" rows. ")[2]) not in layouts:
@@ -63,6 +98,7 @@ def read_runs(
             log.info(account)
         source = file.name if names_differ else str(file)
         records.append(replace(record, input_names=(), source=source))  # they are in order already
+    _warn_of_differences(records, training)
     if len(files) > len(layouts):
         log.info("Read %d files in all. The others have the same columns.", len(files))
     return records

@@ -1,1 +1,1 @@
-"""The reader of users' files: bytes → text → layout → columns → roles → record."""
+"""The reader of users' files: sources → text → layout → tables → clocks → roles, and a record."""

@@ -1,32 +1,42 @@
-"""From a file to named columns. A bad cell is reported only if its column is used."""
+"""From rows to named columns. A bad cell is reported only if its column is used."""
 
 from __future__ import annotations
 
-import zipfile
-from collections.abc import Iterator, Mapping
+import io
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from itertools import islice
 
 import numpy as np
 
 from ..._checks import Array, InputError
-from ...limits import MOST_FILE_BYTES
-from . import numerals
-from .cells import Grid, check_unpacked_size, sheet_grid, text_grid
-from .layout import SAMPLE, find_layout
+from .layout import Layout
+from .options import Options
+from .text import MISSING, SAMPLE, SWITCHES, Text, decimal_marks, find_separator, kind_of, parse
 
-OUTPUT_NAMES = ("y", "output", "target")
+_CELLS_AT_ONCE = 60_000
+_MEANT_AS_NUMBER = re.compile(r"[-+$€£<>( ]*\d|=|#.*[!?]")  # such as "1.5 V", a formula or #REF!
+_MAY_PROVE_MARK = re.compile(r"(?m)^(?!-?[1-9]\d?\d?[.,]\d{3}$)[^\n.,]*[.,].*")
 
 
 @dataclass(eq=False)
 class Column:
     number: int  # counted from 1
     name: str
-    values: Array | None  # None for text; NaN for a bad cell
-    cells: list[str] = field(default_factory=list)
-    aliases: tuple[str, ...] = ()  # other header rows, or the matrix it came from
+    aliases: tuple[str, ...]  # from other header rows, or the matrix that it is part of
+    values: Array  # NaN for a bad cell
+    blocks: tuple[str, ...] = ()  # the cells, as the lines of a few strings
+    kind: str = "number"
+    unit: str = ""
     problem: str = ""
+    is_mark_guessed: bool = False
+
+    def cells(self) -> Iterator[str]:
+        return (cell for block in self.blocks for cell in block.split("\n"))
+
+    def cell(self, index: int) -> str:
+        return next(islice(self.cells(), index, None)) if self.blocks else str(self.values[index])
 
     def __str__(self) -> str:
         return f"{self.name!r} (column {self.number})" if self.name else f"column {self.number}"
@@ -34,137 +44,136 @@ class Column:
 
 @dataclass(eq=False)
 class Table:
-    path: Path
     columns: list[Column]
-    rows: list[int]  # each data row's number in the file
-    notes: list[str]
+    rows: Array  # each data row's number in the file
+    notes: list[str] = field(default_factory=list)
 
     def place(self, column: Column, index: int) -> str:
-        return f"{self.path}, row {self.rows[index]}, {column}"
+        return f"row {self.rows[index]}, {column}"
 
-    def numbers(self, column: Column) -> Array:
-        if column.problem:
-            raise InputError(column.problem)
-        values = np.full(len(self.rows), np.nan) if column.values is None else column.values
-        if (bad := np.flatnonzero(~np.isfinite(values))).size:
-            cell = column.cells[bad[0]] if column.cells else str(values[bad[0]])
-            cause = "a value is missing" if numerals.is_missing(cell) else "this is not a number"
-            more = f" ({bad.size - 1} more in this column)" if bad.size > 1 else ""
-            raise InputError(
-                f"{self.place(column, bad[0])}: {cause}, found {cell[:40]!r}{more}. "
-                "Fill the gap or cut the record; nothing is filled in for you."
-            )
-        return values
-
-
-def _from_grid(path: Path, grid: Grid, decimal: str | None) -> Table:
-    headers, body, numeric, width, notes = find_layout(path, grid)
-    texts = [[row.cell(index) for row in body] for index in range(width)]
-    proven = [numerals.decimal_marks(cells[:SAMPLE] + cells[-SAMPLE:]) for cells in texts]
-    overall = set().union(*proven)
-    table = Table(path, [], [row.number for row in body], notes)
-    for index, cells in enumerate(texts):
-        names = [" ".join(row.cell(index).split()) for row in headers] or [""]
-        if not any(cells) and not names[0]:
-            continue
-        column = Column(index + 1, names[0], None, cells, tuple(names[1:]))
-        if index in numeric or any(map(numerals.is_numeral, cells[:SAMPLE])):
-            marks = {decimal} if decimal else proven[index] or overall
-            column.values = numerals.parse(cells, _mark(table, column, marks, grid.separator))
-        table.columns.append(column)
-    return table
-
-
-def _mark(table: Table, column: Column, proven: set[str], separator: str) -> str:
-    """The column's decimal mark. Where the file leaves it open, the column gets a problem."""
-    if len(proven) == 1:
-        return next(iter(proven))
-    commas = next((i for i, cell in enumerate(column.cells) if "," in cell), None)
-    points = any("." in cell for cell in column.cells)
-    if commas is None:
-        return "."
-    if separator != ";" or points:
-        column.problem = (
-            f"{table.place(column, commas)}: the comma in {column.cells[commas]!r} may mark decimals "
-            "or thousands. Say which with --decimal , or --decimal ."
-        )
-    return ","
-
-
-def _leaves(variables: Mapping[str, Any]) -> Iterator[tuple[str, Array]]:
-    for name, value in variables.items():
-        if isinstance(value, dict):
-            yield from ((f"{name}.{inner}", array) for inner, array in _leaves(value))
-        elif not name.startswith("__") and np.asarray(value).dtype.kind in "biufc":
-            if np.iscomplexobj(value):
-                raise ValueError(f"{name} is complex")
-            yield name, np.squeeze(np.asarray(value, dtype=np.float64))
-
-
-def _from_arrays(path: Path, variables: Mapping[str, Any]) -> Table:
-    """Each vector is a column. A matrix gives one column per channel, along its longer axis."""
-    arrays = [(name, array) for name, array in _leaves(variables) if array.ndim in (1, 2)]
-    if not arrays:
-        raise InputError(f"{path} holds no vector or matrix of numbers.")
-    outputs = [pair for pair in arrays if pair[0].lower() in OUTPUT_NAMES]
-    leading, array = max(outputs or arrays, key=lambda pair: max(pair[1].shape))
-    table = Table(path, [], list(range(1, max(array.shape) + 1)), [])
-    for name, array in arrays:
-        if len(table.rows) not in array.shape:
-            if max(array.shape) > len(table.rows) / 2:
+    def numbers(self, columns: list[Column]) -> Array:
+        for column in columns:
+            if column.problem:
+                raise InputError(column.problem)
+            if (bad := np.flatnonzero(~np.isfinite(column.values))).size:
+                cell = column.cell(bad[0])[:40]
+                cause = "a value is missing" if cell.lower() in MISSING else "this is not a number"
+                cause = "its --decimal mark is another" if decimal_marks(cell) else cause
+                cause = "these formulas have no stored values" if cell.startswith("=") else cause
                 raise InputError(
-                    f"{path}: {leading} and {name} have unequal lengths, {len(table.rows)} and "
-                    f"{max(array.shape)}."
+                    f"{self.place(column, bad[0])}: {cause}, found {cell!r} ({bad.size} in all). "
+                    "Mend it, or set --header-row, --first-row, --last-row, --inputs or --output."
                 )
-            table.notes.append(f"Left out {name!r}, which has shape {array.shape}.")
-            continue
-        channels = np.atleast_2d(array.T if len(array) == len(table.rows) else array)
-        for index, values in enumerate(channels, 1):
-            label = name if len(channels) == 1 else f"{name}{index}"
-            table.columns.append(
-                Column(
-                    len(table.columns) + 1, label, values, aliases=(name, name.rpartition(".")[2])
-                )
-            )
-    return table
+        return np.array([column.values for column in columns]).reshape(-1, len(self.rows)).T
 
 
-def _read_binary(path: Path, start: bytes, sheet: str | None) -> Table | Grid:
-    if not start.startswith(b"PK"):
-        from scipy.io import loadmat
+def _split(text: Text, rows: Array, width: int) -> Iterator[list[str]]:
+    """For some rows at a time, each column as one string. Single cells need ten times the memory."""
+    import pandas as pd
 
-        if b"7.3" in start:
-            raise ValueError("it is in MATLAB's v7.3 format; save it with -v7")
-        return _from_arrays(path, loadmat(path, simplify_cells=True))
-    with zipfile.ZipFile(path) as archive:
-        if "xl/workbook.xml" in archive.namelist():
-            return sheet_grid(path, sheet)
-    check_unpacked_size(path)
-    with np.load(path, allow_pickle=False) as arrays:
-        if "header" in arrays and any(name.startswith("raw/") for name in arrays):
-            raise ValueError("it is a model file, not data")
-        return _from_arrays(path, arrays)
+    numbered = text.separator.join(map(str, range(width)))  # so that short rows are filled up
+    separator = r"\s+" if text.separator == " " else text.separator
+    as_text = {"dtype": object, "na_filter": False, "skipinitialspace": True, "index_col": False}
+    for part in np.array_split(rows, min(len(rows), len(rows) * width // _CELLS_AT_ONCE + 1)):
+        runs = np.split(part, np.flatnonzero(np.diff(part) > 1) + 1)
+        body = io.StringIO("\n".join([numbered, *(text.lines(run[0], run[-1]) for run in runs)]))
+        frame = pd.read_csv(body, sep=separator, usecols=range(width), **as_text)
+        if len(frame) != len(part):
+            raise InputError(f"A quote is left open between rows {part[0]} and {part[-1]}.")
+        yield ["\n".join(map(str.strip, frame[name].to_list())) for name in frame]
 
 
-def read_table(path: Path, *, decimal: str | None = None, sheet: str | None = None) -> Table:
-    if decimal not in (None, ".", ","):
-        raise InputError(f"decimal must be '.' or ',', not {decimal!r}.")
-    if not path.is_file():
-        raise InputError(f"There is no file {path}.")
-    if (size := path.stat().st_size) > MOST_FILE_BYTES:
+def _kind(column: Column) -> str:
+    """That of its cells, where a few numbers outweigh words. A switch that never moves is a status."""
+    sample = list(islice((cell for cell in column.cells() if cell.lower() not in MISSING), SAMPLE))
+    kinds = [kind_of(cell) for cell in sample] or ["missing"]
+    if (usual := max(dict.fromkeys(kinds), key=kinds.count)) in ("stamp", "switch", "missing"):
+        return "status" if usual == "switch" and len(set(column.cells())) == 1 else usual
+    return "number" if "number" in kinds or all(map(_MEANT_AS_NUMBER.match, sample[:3])) else "word"
+
+
+def _parse_numbers(table: Table, separator: str, decimal: str | None) -> None:
+    """A column's decimal mark is the one that its own cells prove, or else the other columns."""
+    proven = {}
+    for column in (each for each in table.columns if each.kind in ("number", "switch", "status")):
+        cells = (cell[0] for block in column.blocks for cell in _MAY_PROVE_MARK.finditer(block))
+        proofs = (marks[0] for marks in map(decimal_marks, cells) if len(marks) == 1)
+        proven[column] = decimal or next(proofs, "")
+    overall = "".join(set(proven.values()))
+    for column, mark in proven.items():
+        text = "\n".join(column.blocks)
+        if not (mark := mark or overall * (len(overall) == 1)):
+            mark = "," if "," in text else "."
+            column.is_mark_guessed = separator == ";"
+            # Beside 965, 1.135 may well be a whole number.
+            is_mixed = separator != "," and re.search(r"(?m)^-?[1-9]\d?\d?$", text)
+            if mark in text and (is_mixed or (mark == "," and (separator != ";" or "." in text))):
+                place = table.place(column, text.count("\n", 0, text.index(mark)))
+                column.problem = f"{place}: {mark!r} may mark thousands. Set --decimal to . or ,"
+        column.unit = "%" if "%" in text else column.unit
+        words = {} if column.kind == "number" else SWITCHES
+        column.values = np.concatenate([parse(block, mark, words) for block in column.blocks])
+
+
+def _check_shape(layout: Layout, rows: Array, columns: list[tuple[str, ...]]) -> None:
+    """A number too many, or in a whitespace table one too few, has moved its neighbours."""
+    text = layout.text
+    faults = [(r"(?m)^[-+.]?\d", columns[-1]), (r"(?m)^$", columns[max(layout.values)])]
+    for fault, blocks in faults if text.separator == " " else faults[:1]:
+        if found := re.search(fault, "\n".join(blocks)):
+            row = text.row(rows[found.string.count("\n", 0, found.start())])
+            raise InputError(f"row {row.number} has {row.width} cells, unlike the others.")
+    gaps = rows[:-1][np.diff(rows) > 1] + 1 if layout.typical.width == 1 else []
+    blank = [number for number in gaps if not text.row(number).width]
+    if 0 < len(blank) < len(rows) - 1:  # unless the whole file is double-spaced
+        raise InputError(f"row {blank[0]} is blank, and may be a missing value. Fill or delete it.")
+
+
+def _spans(numbers: Array) -> str:
+    spans = np.split(numbers, np.flatnonzero(np.diff(numbers) > 1)[:10] + 1)
+    shown = [f"{span[0]}" if len(span) == 1 else f"{span[0]}–{span[-1]}" for span in spans[:10]]
+    return ", ".join(shown) + (f" and {len(spans[10])} more" if len(spans) > 10 else "")
+
+
+def from_text(text: Text, options: Options) -> Table:
+    open_rows = options.open_rows(text.length)
+    text.separator = text.separator or find_separator(text, open_rows, options.decimal)
+    layout = Layout(text, open_rows)
+    first = options.first_row or layout.first_row()
+    headers = layout.headers(first)
+    width = layout.typical.width
+    if options.header_row is not None:
+        given = [row for row in headers if row.number == options.header_row]
+        headers = (given or [text.row(options.header_row)]) if options.header_row else []
+    elif headers and len(headers[0].cells) < width:
         raise InputError(
-            f"{path} has {size // 2**20} MB, above the limit of {MOST_FILE_BYTES // 2**20} MB."
+            f"row {first} has {width} cells under a header of {len(headers[0].cells)}. Name every "
+            "column, or set --header-row. With decimal commas, separate the columns by semicolons."
         )
-    with path.open("rb") as file:
-        start = file.read(16)
-    if start.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError(f"{path} is an old or protected Excel file. Save it as .xlsx or CSV.")
-    if not start.startswith((b"PK\x03\x04", b"MATLAB")) and path.suffix.lower() != ".mat":
-        return _from_grid(path, text_grid(path, decimal), decimal)
-    try:
-        found = _read_binary(path, start, sheet)
-    except InputError:
-        raise
-    except Exception as error:  # three libraries, each with its own errors for a damaged file
-        raise InputError(f"Cannot read {path}: {error}.") from None
-    return found if isinstance(found, Table) else _from_grid(path, found, decimal)
+    below = map(text.row, range(headers[0].number + 1, first)[:SAMPLE] if headers else ())
+    header = [*headers[:1], *filter(layout.is_heading, below)]
+    units = next(filter(layout.is_units, header[1:]), None)
+    # Named columns may follow the typical row's. A gap parts the table from notes beside it.
+    while header and headers[0].cell(width) and all(width not in r.values for r in header[1:]):
+        width += 1
+    rows = layout.data_rows(first, open_rows[-1] if options.last_row else layout.last_row(), header)
+    split = list(zip(*_split(text, rows, width + 1), strict=True))
+    _check_shape(layout, rows, split)
+
+    table = Table([], rows, [f"The names are in row {row.number}." for row in header[:1]])
+    near = [row for row in headers if abs(row.number - headers[0].number) < 3]
+    for index, blocks in enumerate(split[:width]):
+        name, *aliases = [row.cell(index) for row in near] or [""]
+        column = Column(index + 1, name, tuple(aliases), np.broadcast_to(np.nan, len(rows)), blocks)
+        column.kind = _kind(column)
+        bracketed = "".join(re.findall(r".[\[(](.*)[\])]$", name))
+        column.unit = units.cell(index).strip("[]()") if units else bracketed
+        if name or column.kind != "missing":
+            table.columns.append(column)
+    _parse_numbers(table, text.separator, options.decimal)
+    left = np.delete(np.arange(1, text.length + 1), rows - 1)
+    if (left := left[left != (header[0].number if header else 0)]).size:
+        table.notes.append(f"Not read as data: row(s) {_spans(left)}.")
+    if any(text.row(number).width > width for number in rows[:SAMPLE]):
+        table.notes.append(f"Left out the notes to the right of column {width}.")
+    return table

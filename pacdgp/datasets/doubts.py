@@ -1,0 +1,80 @@
+"""Warnings about numbers that were read correctly, but are hardly what their user means."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from .._checks import Array, DataWarning, InputError
+from .reading.tables import Column, Table
+
+_CODES = [999, 999.9, 9999, 9999.9, 99999, 999999, 32767, 32768, 65535]
+_OVERFLOW = 1e30  # instruments write 9.9E+37 for it
+
+
+def _outliers(values: Array) -> Array:
+    """Where values lie ten times the others' range away from them. Once will do for a usual code."""
+    is_code = np.isin(np.abs(values), _CODES) | (np.abs(values) > _OVERFLOW)
+    if (~is_code).sum() < 4:
+        return np.empty(0, int)
+    low = np.quantile(values[~is_code], 0.05, method="higher")
+    high = np.quantile(values[~is_code], 0.95, method="lower")
+    rest = values[~is_code & (np.abs(values - (low + high) / 2) <= 10 * (high - low))]
+    distance = np.maximum(values - rest.max(), rest.min() - values)
+    if np.ptp(rest) == 0:  # a pulse is no outlier
+        return np.flatnonzero(is_code)
+    return np.flatnonzero(distance > np.where(is_code, 1, 10) * np.ptp(rest))
+
+
+def _error_codes(path: Path, table: Table, column: Column) -> Iterator[str]:
+    if (far := _outliers(column.values)).size:
+        worst = far[np.abs(column.values[far]).argmax()]
+        rest = np.delete(column.values, far)
+        message = (
+            f"{table.place(column, worst)}: {column.cell(worst)} may be an error code. Without "
+            f"{far.size} such value(s), the column runs from {rest.min():g} to {rest.max():g}. "
+            "Mend the file, or cut it with --first-row or --last-row."
+        )
+        if abs(column.values[worst]) > _OVERFLOW:
+            raise InputError(f"{path}, {message}")
+        yield message
+
+
+def _odd_notation(table: Table, column: Column) -> Iterator[str]:
+    text = "\n".join(column.blocks)
+    if 0 < text.count("%") < len(table.rows):
+        yield f"only some cells of {column} end in %. The sign is dropped, and nothing is scaled."
+    if column.is_mark_guessed and "." in text:
+        place = table.place(column, text.count("\n", 0, text.index(".")))
+        yield f"{place}: the point is read as a decimal mark. For thousands, pass --decimal ,"
+
+
+def _cannot_repeat(first: Column, other: Column) -> bool:
+    """Repeats differ by noise, and so by about √2 times the spread of either at the most."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        spread = min(first.values.std(), other.values.std())
+        difference = np.sqrt(np.mean((first.values - other.values) ** 2))
+    units_differ = len({first.unit, other.unit} - {""}) > 1
+    return units_differ or (len(first.values) > 9 and difference > 3 * spread)
+
+
+def _doubts(path: Path, table: Table, inputs: list[Column], outputs: list[Column]) -> Iterator[str]:
+    for column in inputs + outputs:
+        yield from _error_codes(path, table, column)
+        yield from _odd_notation(table, column)
+    if odd := [column for column in outputs[1:] if _cannot_repeat(outputs[0], column)]:
+        yield (
+            f"{outputs[0]} and {odd[0]} are taken as repeated runs of one output, but differ so "
+            "much that they cannot be repeats. Choose one with --output."
+        )
+    words = [column for column in table.columns if column.kind == "word" and not inputs]
+    if switches := [column for column in words if len(set(column.cells())) == 2]:
+        yield f"There are no inputs. If {switches[0]} is a switch, write it as 0 and 1."
+
+
+def warn_of_doubts(path: Path, table: Table, inputs: list[Column], outputs: list[Column]) -> None:
+    for doubt in _doubts(path, table, inputs, outputs):
+        warnings.warn(f"{path}: {doubt}", DataWarning, stacklevel=4)
