@@ -19,10 +19,10 @@ import numpy as np
 import pandas as pd
 
 import pacdgp
+from pacdgp.core.wiring import Lags
 from pacdgp.datasets.benchmarks import BENCHMARKS, PAPER_DATASETS
-from pacdgp.models.lags import Lags
+from pacdgp.fitting import resolve_settings, train
 from pacdgp.runner import Job, run_jobs
-from pacdgp.training import resolve_settings, train
 
 LARGE = ("power_load", "emission")
 
@@ -51,7 +51,11 @@ def baselines(name: str) -> dict:
     data = pacdgp.datasets.load(name)
     scores = {"baseline_rmse": float(np.sqrt(np.mean((data.test.y - data.train.y.mean()) ** 2)))}
     if name in PAPER_DATASETS:
-        scores = pacdgp.load(f"published:{name}/ss").simulate(data.test.u).score(data.test.y)
+        scores = (
+            pacdgp.load(f"published:{name}/ss", trainable=False)
+            .simulate(data.test.u)
+            .score(data.test.y)
+        )
     return {**scores, "arx_rmse": arx_rmse(data)}
 
 

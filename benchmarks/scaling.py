@@ -36,8 +36,11 @@ def long_moments(kind: str) -> bounds.Moments:
 
 
 def states() -> None:
+    from pacdgp.training.objective import Problem
+
     for count in (1_000, 10_000, 100_000):
-        objective = pacdgp.DRGP(simulated_tanks(steps=count + 10), layers=2)._objective()
+        model = pacdgp.DRGP(simulated_tanks(steps=count + 10), layers=2)
+        objective = Problem(model.fitted(), model.named_parameters()).objective()
         taken = min(seconds(objective, objective.read()) for _ in range(3))
         print(f"K = {count:>7,}: {taken:.3f} s, {1e6 * taken / count:.0f} µs per state, {peak()}")
 
@@ -59,14 +62,15 @@ def curves() -> None:
         "covering",
         "uniform",
         "held_out",
+        "sharp",
         "excess_risk",
     )
     for kind in ("ss", "rgp"):
         moments = long_moments(kind)
         for name in names:
             bound, every = getattr(bounds, name), np.arange(1, 50_001)
-            for block in moments.blocks:  # so that each bound pays for its own preparation
-                vars(block.covariance).pop("_condensed", None)
+            for layer in moments.layers:  # so that each bound pays for its own preparation
+                vars(layer.covariance).pop("_condensed", None)
             started, curve = time.perf_counter(), bound(moments, n=every).value
             taken = time.perf_counter() - started
             error = max(abs(curve[n - 1] / bound(moments, n=n).value - 1) for n in (2, 77, 31_415))
@@ -76,9 +80,9 @@ def curves() -> None:
 
 
 def runs() -> None:
-    model = pacdgp.DRGP(simulated_tanks(steps=10_010), features=125)
+    model = pacdgp.FittedDRGP(simulated_tanks(steps=10_010), features=125)
     moments = model.moments()
-    print(f"TensorFlow, the model and its moments: {peak()}")
+    print(f"The model and its moments: {peak()}")
     tracemalloc.start()
     drawn = seconds(bounds.draw_runs, moments, 50_000)
     streamed = seconds(lambda: sum(batch.sum() for batch in bounds.stream_runs(moments, 50_000)))

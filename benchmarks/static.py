@@ -8,7 +8,7 @@ from scipy.stats import norm
 from sklearn.datasets import load_diabetes
 
 import pacdgp
-from pacdgp.models.regression import fit_exact_gp
+from pacdgp.core.exact_gp import ExactGP
 
 
 def step(random: np.random.Generator) -> tuple[np.ndarray, np.ndarray, int]:
@@ -26,7 +26,7 @@ for problem in (step, diabetes):
     scores: dict[str, list] = {}
     for seed in range(5):
         x, y, cut = problem(np.random.default_rng(seed))
-        models = {"GPR": fit_exact_gp(x[:cut], y[:cut])}
+        models = {"GPR": ExactGP(x[:cut], y[:cut])}
         for family in (pacdgp.DamianouDGP, pacdgp.CutajarDGP):
             models[family.__name__] = family((x[:cut], y[:cut]), seed=seed).fit(progress=False)
         for name, model in models.items():

@@ -12,14 +12,15 @@ import pacdgp
 from pacdgp import bounds
 from pacdgp.datasets.downloads import is_present
 
-trials = int(sys.argv[1]) if len(sys.argv) > 1 else 200
+trials = int(sys.argv[1]) if len(sys.argv) > 1 else 1500
 record = pacdgp.datasets.simulated_tanks(steps=60)
 models = [
     pacdgp.DRGP(record, kind=kind, layers=2, horizon=2, features=8) for kind in ("ss", "vss", "rgp")
 ]
 moments = [model.fit(recipe="authors", progress=False).moments() for model in models]
 
-for name in ("theorem1", "uniform", "held_out", "risk", "excess_risk", "theorem3"):
+names = ("theorem1", "uniform", "held_out", "sharp", "anchored", "risk", "excess_risk", "theorem3")
+for name in names:
     for tau in (0.05, 0.5):
         cases = enumerate(itertools.product(moments, (1, 100, 10_000)))
         found = [
@@ -34,5 +35,5 @@ for name in ("theorem1", "uniform", "held_out", "risk", "excess_risk", "theorem3
         )
 
 if is_present("actuatorSV2_2.mat"):
-    actuator = pacdgp.load("published:actuator/ss").moments()
+    actuator = pacdgp.load("published:actuator/ss", trainable=False).moments()
     print("Actuator, Theorem 3:", bounds.violation_rate(bounds.theorem3, actuator, n=50_000))
