@@ -25,7 +25,7 @@ class NoTensorFlow(InputError):
 class Untrainable:
     """Stands in for the trainable classes, so that importing one works and using it explains."""
 
-    def __new__(cls, *arguments: object, **options: object) -> NoReturn:  # type: ignore[misc]
+    def __new__(cls, *arguments: object, **options: object) -> NoReturn:
         raise NoTensorFlow(NEEDS_TENSORFLOW)
 
 

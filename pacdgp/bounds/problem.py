@@ -103,7 +103,9 @@ class Problem:
         self.runs = None if runs is None else as_runs(moments, runs, seed)
         self.n = run_counts(self.runs.count if n is None and self.runs else n)
         if self.runs and (self.n != self.runs.count).any():
-            raise InputError(f"There are {self.runs.count} runs, but n is {n}. Leave n out.")
+            raise InputError(
+                f"There are {self.runs.count} runs, but n is {self.n.astype(int).tolist()}. Leave n out."
+            )
         self.sizes, self._positions = np.unique(self.n.ravel(), return_inverse=True)
         self.prior = moments.weights(prior)
         if isinstance(posterior, str):

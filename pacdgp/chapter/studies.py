@@ -96,7 +96,7 @@ def fitted(parameters: Settings) -> Study:
         model = load(source, trainable=False)
         data = _data_of(model, str(source), data)
     else:
-        settings = {name: parameters.get(name) for name in _MODEL_PARAMETERS}
+        settings: Settings = {name: parameters.get(name) for name in _MODEL_PARAMETERS}
         model = trained(data, kind=parameters.get("kind", "ss"), **settings)
     if not isinstance(model, FittedDRGP):
         raise InputError(f"{source} is a static model. The book's chapters need a recurrent one.")

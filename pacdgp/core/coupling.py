@@ -22,7 +22,7 @@ class Polar(NamedTuple):
     """exp(log_size)·cos(angle), in a form that multiplies without overflow."""
 
     log_size: Tensor
-    angle: Tensor | None = None
+    angle: Tensor = None  # a Nyström feature has none
 
 
 def at_both_ends(per_feature: Tensor, axis: int = 0) -> tuple[Tensor, Tensor]:

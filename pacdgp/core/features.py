@@ -22,7 +22,7 @@ class Inputs(NamedTuple):
 
     Attributes:
         mean: Shaped (K, Q).
-        variance: Of the last columns, which are the uncertain ones. ``full_variance`` is (K, Q).
+        variance: Of the last columns, which are the uncertain ones.
     """
 
     mean: Tensor
@@ -39,6 +39,7 @@ class Inputs(NamedTuple):
 
     @property
     def full_variance(self) -> Tensor:
+        """The variance of every column, shaped (K, Q)."""
         xp = namespace(self.mean)
         return xp.concatenate([xp.zeros_like(self.mean[:, : self.measured]), self.variance], axis=1)
 

@@ -68,7 +68,7 @@ def _contents(arrays: np.lib.npyio.NpzFile) -> Contents:
         if not isinstance(header[name], kind):
             raise ValueError(f"its {name} are {json.dumps(header[name])}")
     positive("variance_factor", header["extras"].get("variance_factor", 1))
-    signals = {
+    signals: Settings = {
         name: tuple(value) if isinstance(value, list) else value
         for name, value in header.items()
         if name in _SIGNALS

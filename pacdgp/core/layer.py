@@ -29,6 +29,9 @@ class Layer:
     """f = φᵀa at the optimal q(a) = N(m, s), where B = Ψ2 + vI, m = B⁻¹Ψ1ᵀg and s = vB⁻¹.
 
     The statistics are whitened, so the prior is N(0, I). With several runs, v/runs replaces v in B.
+
+    Attributes:
+        inputs: What the layer read at the training states.
     """
 
     def __init__(self, features: Features, inputs: Inputs, targets: Targets) -> None:

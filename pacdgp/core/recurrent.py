@@ -33,6 +33,7 @@ class FittedDRGP(LatentModel):
 
     Attributes:
         record: The training record.
+        layers: One ``Layer`` for each hidden layer, and one for the output.
         values: Each parameter's value, by names such as ``"latent_mean"`` and ``"0/lengthscales"``.
     """
 

@@ -62,7 +62,7 @@ class StaticModel(FittedModel):
         record = as_record(data, "X")
         if record.y.ndim != 1:
             raise InputError("predict_log_density takes one output per row.")
-        X = data.u if isinstance(data, Record) else data[0]
+        X = record.u if isinstance(data, Record) or data[0] is None else data[0]
         mean, variance = self._mixture(self.input_scaling.inputs("X", X, self.record.input_names))
         mean, variance = self.output_scaling.restore(mean, variance + self.noise_variance)
         densities = -0.5 * (np.log(2 * np.pi * variance) + (record.y - mean) ** 2 / variance)

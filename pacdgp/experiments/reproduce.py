@@ -13,10 +13,10 @@ import numpy as np
 from .. import bounds, datasets
 from .._version import __version__
 from ..bounds.result import plain
+from ..core.recurrent import FittedDRGP
 from ..datasets.downloads import has_published, locate
 from ..fitting import resolve_settings, train_cached
 from ..loading import load
-from ..predictions import is_recurrent
 from ..runner import Job, Result, run_jobs
 
 FORMAT = 1
@@ -56,7 +56,7 @@ def experiment(name: str, kind: str, seed: int) -> Result:
         model = load(address, trainable=False)
     else:
         model = train_cached(data.train, resolve_settings(data, kind, seed=seed, recipe="authors"))
-    assert is_recurrent(model)
+    assert isinstance(model, FittedDRGP)
     moments = model.moments()
     simulation = model.simulate(data.test.u)
     result = {
