@@ -46,4 +46,5 @@ parts:
       - file: book/notation
       - file: book/paper_map
       - file: book/api
+      - file: book/contributing
       - file: book/bibliography
