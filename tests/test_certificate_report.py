@@ -54,7 +54,7 @@ def test_nobody_is_advised_to_get_fewer_runs(random):
 
 
 def test_the_bound_on_the_mean_is_not_drawn_across_the_runs(random):
-    found = certify(Echo(), noisy_runs(random, 9), tolerance=1).described(unit="$^")
+    found = certify(Echo(), noisy_runs(random, 9), tolerance=1).described(unit="$^$")
     drawn = figure.draw(found)
     runs, mean, _ = drawn.axes
     assert [line.get_ydata().tolist() for line in runs.lines] == [found.losses.tolist()]

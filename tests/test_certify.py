@@ -88,6 +88,7 @@ def test_quiet_runs_at_the_same_inputs_are_not_copies(model, random):
     assert certify(model, (model.record.u, y), tolerance=1).runs == 30
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
 def test_g3_and_its_scatter_check(model):
     moments = small_moments("ss")
     drawn = moments.offset + moments.scale * np.hstack(list(bounds.stream_runs(moments, 30)))
@@ -95,10 +96,9 @@ def test_g3_and_its_scatter_check(model):
     found = certify(model, (model.record.u, y), tolerance=1)
     assert found.risk_bound == bounds.risk(moments, runs=y).value and not found.warnings
     centre = y.mean(axis=1, keepdims=True)
-    assert (
-        "scatter"
-        in certify(model, (model.record.u, centre + 1.5 * (y - centre)), tolerance=1).warnings[0]
-    )
+    assert "Gaussian" in found.promises[-1]
+    wider = certify(model, (model.record.u, centre + 1.5 * (y - centre)), tolerance=1)
+    assert "scatter" in wider.warnings[0] and "Gaussian" not in " ".join(wider.promises)
 
 
 def test_drift_is_reported(model):

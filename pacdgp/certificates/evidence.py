@@ -5,20 +5,23 @@ from __future__ import annotations
 import math
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TypeAlias, cast
 
 import numpy as np
 
 from .. import datasets
 from .._checks import Array, InputError, whole_number
+from .._files import PathLike
 from ..datasets.records import Record, as_record, output_runs
 from ..predictions import is_recurrent, predict_rows
+from ..protocols import Data, Model, Regressor, Simulator
 from .blocks import Blocks
 from .copies import TRAINING, repeated_rows, repeated_series
 from .counting import Steps, input_groups
 
+GivenRuns: TypeAlias = "Data | PathLike | Iterable[Data | PathLike]"
 LARGEST = sys.float_info.max
 
 
@@ -71,23 +74,25 @@ def _errors(measured: Array, predicted: Array) -> Array:
         return np.nan_to_num(measured - predicted, nan=LARGEST)
 
 
-def given_records(model: Any, runs: Any) -> list[Record]:
+def given_records(model: Model | None, runs: GivenRuns) -> list[Record]:
     """The records in a list, a record, a pair, a file or a folder."""
     is_pair = isinstance(runs, tuple) and not all(isinstance(each, Record | tuple) for each in runs)
-    parts = [runs] if is_pair or isinstance(runs, Record | str | os.PathLike) else list(runs)
+    is_single = is_pair or isinstance(runs, Record | str | os.PathLike)
+    parts = [runs] if is_single else list(cast(Iterable[object], runs))
     if not parts:
         raise InputError("There are no runs to certify with.")
-    if not all(isinstance(each, str | os.PathLike) for each in parts):
+    paths = [each for each in parts if isinstance(each, str | os.PathLike)]
+    if len(paths) < len(parts):
         return [as_record(each, "predicted" if model is None else "u") for each in parts]
     if model is None:
         raise InputError(
             "Read predictions with pacdgp.datasets.read_runs(paths, predicted=COLUMN)."
         )
-    return datasets.read_runs(parts, model.record, time=None if is_recurrent(model) else "none")
+    return datasets.read_runs(paths, model.record, time=None if is_recurrent(model) else "none")
 
 
 def single_runs(
-    model: Any, records: list[Record], labels: Sequence[str] | None
+    model: Model | None, records: list[Record], labels: Sequence[str] | None
 ) -> tuple[list[Record], list[str]]:
     """One record per run, with its inputs in the model's order, and a label for each."""
     if labels is not None and len(labels) not in (0, len(records)):
@@ -110,7 +115,7 @@ def single_runs(
     return runs, names
 
 
-def _simulations(model: Any, runs: list[Record], warmup: int) -> tuple[Array, Array]:
+def _simulations(model: Model | None, runs: list[Record], warmup: int) -> tuple[Array, Array]:
     """The mean and the standard deviation of each run's scored steps, laid end to end."""
     if model is None:
         means = np.concatenate([run.u[warmup:, 0] for run in runs])
@@ -119,13 +124,15 @@ def _simulations(model: Any, runs: list[Record], warmup: int) -> tuple[Array, Ar
     for run in runs:
         key = (len(run), run.u.tobytes(), run.y[:warmup].tobytes())
         if key not in done:
-            done[key] = model.simulate(run.u, start="fresh", warmup=run.y[:warmup])
+            done[key] = cast(Simulator, model).simulate(run.u, start="fresh", warmup=run.y[:warmup])
         simulations.append(done[key])
     means = np.concatenate([each.mean[warmup:] for each in simulations])
     return means, np.sqrt(np.concatenate([each.variance[warmup:] for each in simulations]))
 
 
-def series_evidence(model: Any, runs: list[Record], labels: list[str], warmup: int) -> Evidence:
+def series_evidence(
+    model: Model | None, runs: list[Record], labels: list[str], warmup: int
+) -> Evidence:
     repeats = repeated_series(None if model is None else model.record, runs)
     excluded = _describe_repeats(repeats, labels)
     if short := [index for index, run in enumerate(runs) if len(run) <= warmup]:
@@ -149,14 +156,14 @@ def series_evidence(model: Any, runs: list[Record], labels: list[str], warmup: i
     )
 
 
-def row_evidence(model: Any, runs: list[Record]) -> Evidence:
+def row_evidence(model: Model | None, runs: list[Record]) -> Evidence:
     if len({id(run.u) for run in runs}) < len(runs):
         raise InputError("Give one output per row: rows must be independent.")
     if model is None:
         means = np.concatenate([run.u[:, 0] for run in runs])
         deviations = np.ones(len(means))
     else:
-        predictions = [predict_rows(model, run.u) for run in runs]
+        predictions = [predict_rows(cast(Regressor, model), run.u) for run in runs]
         means = np.concatenate([each.mean for each in predictions])
         deviations = np.sqrt(np.concatenate([each.variance for each in predictions]))
     rows = Record(np.vstack([run.u for run in runs]), np.concatenate([run.y for run in runs]))
@@ -168,7 +175,12 @@ def row_evidence(model: Any, runs: list[Record]) -> Evidence:
 
 
 def block_evidence(
-    model: Any, runs: list[Record], warmup: int, mixing_time: float, block: int | None, tau: float
+    model: Model | None,
+    runs: list[Record],
+    warmup: int,
+    mixing_time: float,
+    block: int | None,
+    tau: float,
 ) -> tuple[Evidence, Blocks]:
     if len(runs) > 1:
         raise InputError(
@@ -188,7 +200,7 @@ def block_evidence(
     return replace(evidence, same_input=None), blocks
 
 
-def share_training_inputs(model: Any, runs: list[Record]) -> bool:
+def share_training_inputs(model: Model, runs: list[Record]) -> bool:
     u = model.record.u
     slack = 1e-4 * u.std(axis=0) + 1e-6 * np.abs(u)
     return all(run.u.shape == u.shape and (np.abs(run.u - u) <= slack).all() for run in runs)

@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from .. import plots
 from .._checks import Array
-from .certificate import Certificate
 from .wording import percent, percent_at_most
 
+if TYPE_CHECKING:
+    from .certificate import Certificate
+
+# Places in the cycle of colours. They must be looked up while the style is in force.
+PROMISED, REFERENCE = "C1", "C2"
 LARGEST_DRAWN = 1e300  # beyond this, Matplotlib's ticks overflow
 
 
@@ -25,11 +31,13 @@ def _each_run(axes: Axes, found: Certificate, values: Array) -> None:
 
 def _mean_and_bound(axes: Axes, rate: float, bound: float) -> None:
     """The bound is on the mean, so it stands beside the single runs and not across them."""
-    axes.plot([0, 0], [rate, bound], color=plots.RED)
-    axes.plot(0, bound, "_", color=plots.RED, markersize=12, markeredgewidth=2, clip_on=False)
+    axes.plot([0, 0], [rate, bound], color=to_hex(PROMISED))
+    axes.plot(
+        0, bound, "_", color=to_hex(PROMISED), markersize=12, markeredgewidth=2, clip_on=False
+    )
     label = f"at most\n{percent_at_most(bound)}"
-    axes.annotate(label, (0.2, bound), color=plots.RED, va="center", fontsize=10)
-    axes.plot(0, rate, "D", color=plots.GREEN, clip_on=False)
+    axes.annotate(label, (0.2, bound), color=to_hex(PROMISED), va="center", fontsize=10)
+    axes.plot(0, rate, "D", color=to_hex(REFERENCE), clip_on=False)
     axes.set(xlim=(-0.3, 1.3), xticks=[0.5], xticklabels=[f"mean\n{percent(rate)}"])
     axes.tick_params(length=0, labelleft=False)
     axes.grid(False, axis="x")
@@ -37,30 +45,34 @@ def _mean_and_bound(axes: Axes, rate: float, bound: float) -> None:
 
 
 def _unit(found: Certificate) -> str:
-    return f" ({plots.text(found.subject.unit)})" if found.subject.unit else ""
+    return f" ({found.subject.unit})" if found.subject.unit else ""
 
 
 def _one_record(found: Certificate, errors: Array) -> Figure:
-    figure, axes = plt.subplots(figsize=(6.6, 2.8))
+    figure, axes = plt.subplots(figsize=(6.6, 2.8), layout="constrained")
     steps = found.warmup + 1 + np.arange(len(errors))
     axes.plot(steps, np.clip(errors, -LARGEST_DRAWN, LARGEST_DRAWN), linewidth=0.8)
     if found.tolerance is not None:
         edges = [-found.tolerance, found.tolerance]
-        axes.hlines(edges, steps[0], steps[-1], plots.GREEN, "dotted", label="tolerance", zorder=3)
+        axes.hlines(
+            edges, steps[0], steps[-1], to_hex(REFERENCE), "dotted", label="tolerance", zorder=3
+        )
         axes.legend(loc="lower right", bbox_to_anchor=(1, 0.97), borderaxespad=0)
-    axes.set(xlabel="step", ylabel=f"measured − predicted{_unit(found)}")
+    axes.set_xlabel("step")
+    axes.set_ylabel(f"measured − predicted{_unit(found)}", parse_math=False)
     return figure
 
 
-@plots.styled
 def draw(found: Certificate) -> Figure:
     """Each counted run's share of misses and its largest error, in order. Or one record's errors."""
     if found.record_errors is not None:
         return _one_record(found, found.record_errors)
     has_losses = found.losses is not None
-    layout = "LM;E." if has_losses else "E."  # losses, their mean, and the largest errors
+    mosaic = "LM;E." if has_losses else "E."  # losses, their mean, and the largest errors
     height = 4.4 if has_losses else 2.6
-    figure, panels = plt.subplot_mosaic(layout, width_ratios=[6, 1], figsize=(6.6, height))
+    figure, panels = plt.subplot_mosaic(
+        mosaic, width_ratios=[6, 1], figsize=(6.6, height), layout="constrained"
+    )
     if found.losses is not None and found.miss_bound:
         top = panels["L"]
         panels["M"].sharey(top)
@@ -73,12 +85,13 @@ def draw(found: Certificate) -> Figure:
 
     bottom = panels["E"]
     _each_run(bottom, found, np.minimum(found.largest_errors, LARGEST_DRAWN))
-    lines = [("worst of all", found.tolerance_limit.value, plots.RED, "--")]
+    lines = [("worst of all", found.tolerance_limit.value, to_hex(PROMISED), "--")]
     if found.tolerance is not None:
-        lines.append(("tolerance", found.tolerance, plots.GREEN, ":"))
+        lines.append(("tolerance", found.tolerance, to_hex(REFERENCE), ":"))
     for label, value, colour, dashes in lines:
         bottom.axhline(min(value, LARGEST_DRAWN), color=colour, linestyle=dashes, label=label)
     counted = "input" if found.grouped else found.unit
-    bottom.set(xlabel=f"{counted}, in order", ylabel=f"largest error{_unit(found)}", ylim=(0, None))
+    bottom.set(xlabel=f"{counted}, in order", ylim=(0, None))
+    bottom.set_ylabel(f"largest error{_unit(found)}", parse_math=False)
     bottom.legend(ncols=2, loc="lower right", bbox_to_anchor=(1, 0.97), borderaxespad=0)
     return figure

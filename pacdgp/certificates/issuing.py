@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from warnings import catch_warnings, simplefilter
 
 import numpy as np
 
@@ -13,24 +13,26 @@ from .. import bounds
 from .._checks import InputError, positive, probability, whole_number
 from ..datasets.records import Record
 from ..predictions import is_recurrent
+from ..protocols import Model
 from . import doubts
 from .blocks import DEPENDENCE_SHARE
 from .certificate import Certificate
 from .counting import Counting, Prover, countings
 from .evidence import (
     Evidence,
+    GivenRuns,
     block_evidence,
     given_records,
     row_evidence,
     series_evidence,
+    share_training_inputs,
     single_runs,
 )
-from .gaussian import gaussian_risk
 from .remarks import counting_matters
 from .subject import describe, legible
 
 
-def _is_by_row(model: Any, rows: bool) -> bool:
+def _is_by_row(model: Model | None, rows: bool) -> bool:
     if model is None:
         return rows
     if not isinstance(getattr(model, "record", None), Record):
@@ -49,6 +51,24 @@ def _check_combination(
         raise InputError("block applies only with a mixing time.")
     if mixing_time is not None and anytime:
         raise InputError("The blocks depend on the record's length, so anytime does not apply.")
+
+
+def _gaussian_risk(
+    model: Model, runs: list[Record], tau: float
+) -> tuple[bounds.Bound | None, list[str]]:
+    """G3, if the runs have the training inputs, and the reasons to doubt it."""
+    if not share_training_inputs(model, runs):
+        return None, []
+    try:
+        moments = model.moments()
+    except InputError:  # that is no reason to lose the other statements
+        return None, ["The Gaussian risk bound was left out: the dense covariance is too large."]
+    with catch_warnings():
+        simplefilter("ignore")  # the certificate carries them
+        risk = bounds.risk(moments, runs=np.column_stack([run.y for run in runs]), tau=tau)
+    return risk, [
+        f"Of the Gaussian risk bound only, which is not promised: {each}" for each in risk.warnings
+    ]
 
 
 def _group_labels(counting: Counting, labels: list[str]) -> tuple[str, ...]:
@@ -73,8 +93,8 @@ def _measured_tolerances(
 
 
 def certify(
-    model: Any,
-    runs: Any,
+    model: Model | None,
+    runs: GivenRuns,
     *,
     tolerance: float | None = None,
     tau: float = 0.05,
@@ -165,7 +185,7 @@ def certify(
         warnings += doubts.joined_pieces(evidence.new_runs)
     risk = None
     if unit == "run" and model is not None:
-        risk, risk_warnings = gaussian_risk(model, evidence.new_runs, prover.tau_at(counted.size))
+        risk, risk_warnings = _gaussian_risk(model, evidence.new_runs, prover.tau_at(counted.size))
         warnings = risk_warnings + warnings
 
     return Certificate(

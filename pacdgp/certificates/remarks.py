@@ -148,7 +148,7 @@ def method(found: Certificate) -> str:
         f"Confidence is the chance, over the measured {found.unit}s, that a statement made in this "
         "way is true. No law is assumed for the errors"
     )
-    text += ", except where a statement names one." if found.risk else "."
+    text += ", except where a statement names one." if found.risk and found.risk.guarantee else "."
     if found.miss_bound:
         text += f" The miss rate's bound is {METHODS[found.miss_bound.name]}."
     return text

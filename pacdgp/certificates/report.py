@@ -6,6 +6,7 @@ import base64
 import datetime
 import hashlib
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import jinja2
 
@@ -14,8 +15,10 @@ from .._files import PathLike, check_output, checksum, write_text
 from .._version import __version__
 from ..datasets.runs import run_files
 from . import figure, remarks, wording
-from .certificate import Certificate
 from .subject import legible
+
+if TYPE_CHECKING:
+    from .certificate import Certificate
 
 MOST_PRINTED_LINES = 60  # of file names. A longer list is folded, and one checksum stands for it.
 LETTERS_PER_LINE = 40
@@ -31,7 +34,7 @@ def write_report(certificate: Certificate, path: PathLike, files: list[PathLike]
         found=certificate,
         wording=wording,
         remarks=remarks,
-        picture=base64.b64encode(plots.as_png(figure.draw(certificate))).decode(),
+        picture=base64.b64encode(plots.as_png(plots.styled(figure.draw)(certificate))).decode(),
         checksums=checksums,
         folded=sum(1 + len(name) // LETTERS_PER_LINE for name, _ in checksums) > MOST_PRINTED_LINES,
         checksum_of_all=hashlib.sha256(listing.encode()).hexdigest(),

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from ..datasets.records import Record
+from ..protocols import Model
 
 
 def legible(text: object) -> str:
@@ -57,7 +57,9 @@ def _input_ranges(training: Record, runs: list[Record]) -> str:
     return "; ".join(ranges if count <= 12 else [*ranges[:10], f"and {count - 10} more"])
 
 
-def describe(model: Any, records: list[Record], runs: list[Record], by_row: bool) -> Subject:
+def describe(
+    model: Model | None, records: list[Record], runs: list[Record], by_row: bool
+) -> Subject:
     """What the given ``records`` and the model say of themselves. ``runs`` are their single runs."""
     known = records if model is None else [*records, model.record]
     lengths = [len(run) for run in runs]
@@ -68,7 +70,8 @@ def describe(model: Any, records: list[Record], runs: list[Record], by_row: bool
     if model is not None:
         settings = getattr(model, "settings", {})
         listed = ", ".join(f"{name.replace('_', ' ')} {value}" for name, value in settings.items())
-        design = f"{type(model).__name__} ({listed})" if listed else type(model).__name__
+        family = type(model).__name__.removeprefix("Fitted")
+        design = f"{family} ({listed})" if listed else family
         size = f"{len(model.record):,} {'rows' if by_row else 'steps'}"
         training = f"{size} of {model.record.source}" if model.record.source else size
         inputs = _input_ranges(model.record, runs)

@@ -155,7 +155,7 @@ def promises(found: Certificate) -> list[Promise]:
         )
         for share, width in widths
     ]
-    if found.risk and not found.risk.vacuous:
+    if found.risk and found.risk.guarantee and not found.risk.vacuous:
         made.append(
             Promise(
                 "If the noise is Gaussian with the model's own covariance, the expected negative "
