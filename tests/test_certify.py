@@ -125,6 +125,7 @@ def test_the_report_stands_alone_and_keeps_text_as_text(model, tmp_path):
     ("runs", "options", "message"),
     [
         ([], {}, "no runs"),
+        ([*new_runs(1), (np.ones((9, 2)), np.ones(9))], {}, "run 2 cannot be simulated"),
         (new_runs(1), {"tolerance": 0}, "tolerance"),
         (new_runs(1), {"warmup": 20}, "leaves none"),
     ],

@@ -115,16 +115,23 @@ def single_runs(
     return runs, names
 
 
-def _simulations(model: Model | None, runs: list[Record], warmup: int) -> tuple[Array, Array]:
+def _simulations(
+    model: Model | None, runs: list[Record], labels: list[str], warmup: int
+) -> tuple[Array, Array]:
     """The mean and the standard deviation of each run's scored steps, laid end to end."""
     if model is None:
         means = np.concatenate([run.u[warmup:, 0] for run in runs])
         return means, np.ones(len(means))
     done, simulations = {}, []
-    for run in runs:
+    for run, label in zip(runs, labels, strict=True):
         key = (len(run), run.u.tobytes(), run.y[:warmup].tobytes())
         if key not in done:
-            done[key] = cast(Simulator, model).simulate(run.u, start="fresh", warmup=run.y[:warmup])
+            try:
+                done[key] = cast(Simulator, model).simulate(
+                    run.u, start="fresh", warmup=run.y[:warmup]
+                )
+            except (InputError, FloatingPointError) as error:
+                raise type(error)(f"{label} cannot be simulated. {error}") from None
         simulations.append(done[key])
     means = np.concatenate([each.mean[warmup:] for each in simulations])
     return means, np.sqrt(np.concatenate([each.variance[warmup:] for each in simulations]))
@@ -144,7 +151,7 @@ def series_evidence(
         rest = np.delete(np.arange(len(runs)), short)
         found = series_evidence(model, [runs[i] for i in rest], [labels[i] for i in rest], warmup)
         return replace(found, excluded=excluded)
-    means, deviations = _simulations(model, runs, warmup)
+    means, deviations = _simulations(model, runs, labels, warmup)
     errors = _errors(np.concatenate([run.y[warmup:] for run in runs]), means)
     lengths = np.array([len(run) - warmup for run in runs])
     new_runs = [run for index, run in enumerate(runs) if index not in repeats]
