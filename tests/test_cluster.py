@@ -5,10 +5,13 @@ import sys
 import time
 from pathlib import Path
 
+import dask
 import pandas as pd
 import pytest
+from distributed import Client, get_worker
 
 import pacdgp
+from pacdgp.experiments import cluster
 from pacdgp.experiments.cluster import dask_executor
 from pacdgp.runner import Job, run_jobs
 
@@ -16,8 +19,6 @@ from pacdgp.runner import Job, run_jobs
 @pytest.fixture(scope="module")
 def scheduler(tmp_path_factory):
     """A real Dask scheduler and two workers, each in its own process, on loopback."""
-    from distributed import Client
-
     file = tmp_path_factory.mktemp("dask") / "scheduler.json"
     shared = [
         "--scheduler-file",
@@ -50,16 +51,32 @@ def scheduler(tmp_path_factory):
             process.wait(60)
 
 
-def test_a_lost_worker_loses_no_job(scheduler, tmp_path):
+@pytest.mark.parametrize("is_local", [False, True])
+def test_a_lost_worker_loses_no_job(request, tmp_path, is_local):
     def die_once(marker=str(tmp_path / "died")):
         if not Path(marker).exists():
             Path(marker).touch()
             os._exit(1)
         return {"done": True}
 
-    with dask_executor(scheduler, None) as executor:
+    scheduler = None if is_local else request.getfixturevalue("scheduler")
+    # Under this setting, every restart is one that takes too long.
+    impatient = dask.config.set({"distributed.deploy.lost-worker-timeout": "1ms"})
+    with impatient, dask_executor(scheduler, 1) as executor:
         assert run_jobs([Job("job", {}, die_once)], tmp_path, executor)[0]["done"]
     assert (tmp_path / "died").exists()
+
+
+def test_jobs_fail_once_no_worker_is_left(tmp_path, monkeypatch):
+    def leave_for_good():
+        worker = get_worker()
+        worker.loop.add_callback(worker.close, executor_wait=False)
+        time.sleep(2)
+
+    monkeypatch.setattr(cluster, "PATIENCE", 1)
+    with dask_executor(None, 1) as executor:
+        results = run_jobs([Job(name, {}, leave_for_good) for name in "abc"], tmp_path, executor)
+    assert all("Worker" in result["error"] for result in results), results
 
 
 def test_a_sweep_of_fits(cli, scheduler):
