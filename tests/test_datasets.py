@@ -1,9 +1,12 @@
 import functools
 import hashlib
 import threading
-from http.server import HTTPServer, SimpleHTTPRequestHandler
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
+import pooch
 import pytest
 
 from pacdgp import InputError, datasets
@@ -22,6 +25,19 @@ def test_tank_runs_are_seeded_independent_and_nonlinear():
     assert datasets.load("simulated_tanks").simulated
 
 
+class Handler(SimpleHTTPRequestHandler):
+    """Each file in the folder "faults" spoils one request."""
+
+    def do_GET(self):
+        faults = sorted(Path(self.directory).glob("faults/*"))
+        if not faults:
+            return super().do_GET()
+        faults[0].unlink()
+        if faults[0].suffix == ".silent":
+            return self.rfile.read(1)  # until the client gives up
+        return self.send_error(503)
+
+
 @pytest.fixture
 def server(tmp_path, monkeypatch):
     """A loopback server that stands in for the authors' repository."""
@@ -29,8 +45,8 @@ def server(tmp_path, monkeypatch):
     for name, body in content.items():
         (path := tmp_path / "served" / name).parent.mkdir(parents=True)
         path.write_bytes(body)
-    handler = functools.partial(SimpleHTTPRequestHandler, directory=tmp_path / "served")
-    with HTTPServer(("127.0.0.1", 0), handler) as http:
+    handler = functools.partial(Handler, directory=tmp_path / "served")
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as http:
         threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setattr(downloads, "ADDRESS", f"http://127.0.0.1:{http.server_port}")
         sums = {
@@ -38,6 +54,7 @@ def server(tmp_path, monkeypatch):
         }
         monkeypatch.setattr(downloads, "SHA256", sums)
         monkeypatch.setenv("PACDGP_DATA", str(tmp_path / "data"))
+        monkeypatch.setattr(pooch.core, "time", SimpleNamespace(sleep=lambda seconds: None))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         yield tmp_path / "served"
         http.shutdown()
@@ -67,3 +84,13 @@ def test_a_bad_download_is_refused(server, cli, spoil, message):
     outcome = cli("fetch")
     assert outcome.code == 2 and message in outcome.err
     assert not downloads.is_present("drive.mat")
+
+
+def test_fetch_outlasts_a_busy_server_and_a_silent_one(server, monkeypatch):
+    monkeypatch.setattr(downloads, "TIMEOUT", 1)
+    (server / "faults").mkdir()
+    for name in ("1.busy", "2.silent"):
+        (server / "faults" / name).touch()
+    datasets.fetch()
+    assert downloads.locate("drive.mat").read_bytes() == b"data"
+    assert not list((server / "faults").iterdir())

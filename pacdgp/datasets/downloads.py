@@ -12,6 +12,8 @@ from .._files import PathLike, cache_folder, checksum
 REPOSITORY = "github.com/RomanFoell/DRGP-VSS"
 COMMIT = "457f35ffd321cdfe9359d1df707fde9a32041c9c"
 ADDRESS = f"https://raw.githubusercontent.com/RomanFoell/DRGP-VSS/{COMMIT}/matlab"
+RETRIES = 3
+TIMEOUT = 30  # seconds of silence from the server
 
 SHA256 = {
     "actuator.mat": "fbd54f88e40cba7ed5049f658888c6063ffadebeb1d7567d68ea79fc1a573eb3",
@@ -64,18 +66,19 @@ def locate(file: str) -> Path:
 def fetch(folder: PathLike | None = None) -> Path:
     """Download the benchmarks and the authors' parameters, and check their checksums.
 
-    Files that are already there and intact are kept. The default folder is ``PACDGP_DATA``, or
-    else the user's cache. Returns the folder.
+    Files that are already there and intact are kept, and a failed download is tried again. The
+    default folder is ``PACDGP_DATA``, or else the user's cache. Returns the folder.
     """
     import pooch
 
     folder = data_folder() if folder is None else Path(folder)
-    for file, digest in SHA256.items():
-        url = f"{ADDRESS}/{'data_optimized' if 'SV' in file else 'data_raw'}/{file}"
-        if (folder / file).is_file() and checksum(folder / file) == digest:
+    urls = {f: f"{ADDRESS}/{'data_optimized' if 'SV' in f else 'data_raw'}/{f}" for f in SHA256}
+    store = pooch.Pooch(folder, ADDRESS, SHA256, urls, retry_if_failed=RETRIES)
+    for file, url in urls.items():
+        if (folder / file).is_file() and checksum(folder / file) == SHA256[file]:
             continue
         try:
-            pooch.retrieve(url, f"sha256:{digest}", fname=file, path=folder)
+            store.fetch(file, downloader=pooch.HTTPDownloader(timeout=TIMEOUT))
         except ValueError:
             raise InputError(f"{url} has the wrong checksum, and was discarded.") from None
         except OSError as error:
