@@ -12,9 +12,9 @@ MOST_COLUMNS = 2_000  # that one layer reads: channels times horizon
 MOST_STATE_NUMBERS = 200_000_000
 
 
-def check_bytes(subject: str, size: int) -> None:
-    if size > MOST_FILE_BYTES:
-        raise InputError(f"{subject} more than {MOST_FILE_BYTES // 2**20} MB, which is the limit.")
+def check_bytes(subject: str, size: int, times: int = 1) -> None:
+    if size > (limit := times * MOST_FILE_BYTES):
+        raise InputError(f"{subject} more than {limit // 2**20:,} MB, which is the limit.")
 
 
 def check_states(states: int, features: int, columns: int, layers: int) -> None:

@@ -9,7 +9,7 @@ from scipy.io import savemat
 
 from pacdgp import InputError, datasets, limits
 from pacdgp.datasets import Record
-from pacdgp.datasets.reading.options import Options
+from pacdgp.datasets.reading import Options
 from pacdgp.datasets.reading.roles import read_columns
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*1.?234.*may be an error code")

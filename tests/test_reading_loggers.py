@@ -134,6 +134,12 @@ LOGS = {
         HEAD,
         *rows(first=[f"{k // 8}:{k % 8 * 7.5:04.1f}" for k in range(STEPS)]),
     ],
+    "packed dates": [HEAD, *rows(first=stamps("%Y%m%d", days=1))],
+    "months as Excel shows them": [
+        HEAD,
+        *rows(first=stamps("%b-%y", days=30.4)),
+    ],
+    "weekdays": [HEAD, *rows(first=stamps("%a %b %d %H:%M:%S %Y", hours=1))],
     "padding": PLAIN + b"\r\n" + bytes(4097),
 }
 
@@ -216,7 +222,7 @@ OPEN_QUESTIONS = {  # the content, what the message says, and the options that s
         {"output": "Flow"},
     ),
     "a failed last column": (
-        [f"{HEAD},Level (m)", *rows("{k},{u},{y},ERR")],
+        [f"{HEAD},Level (m)", *rows("{k},{u},{y},stuck")],
         "'Level.*--output",
         {"output": 3},
     ),
@@ -281,6 +287,7 @@ def test_workbooks(read):
     assert_clean(read(workbook([("Fan", "Flow"), *zip(SWITCH.tolist(), Y, strict=True)])), SWITCH)
     table = [["Valve", "Flow"], *np.c_[U, Y].tolist()]
     table[3] += [None, "gain", 2.5]
+    table[5] += [0.5]
     assert_clean(read(workbook(table)))
     formulas = workbook([("Valve", "Flow", "Twice"), *((*each, "=B2*2") for each in np.c_[U, Y])])
     with pytest.raises(InputError, match=r"'Twice'.*formulas have no stored values"):
@@ -342,6 +349,7 @@ REFUSED = {
         [HEAD, *rows(y=[*Y[:8], "9.9E+37", *Y[9:]])],
         r"row 10, 'Flow'.*9.9E\+37 may be an error code",
     ),
+    "overload.csv": ([f"{HEAD},Level", *rows("{k},{u},{y},OVERLOAD")], "row 2, 'Level'"),
     "off.csv": ([HEAD, *rows(y=[*Y[:8], "off", *Y[9:]])], "row 10, 'Flow'.*not a number"),
     "gap.csv": (
         [HEAD, *rows(first=[*AUTUMN[:3], *AUTUMN[4:], "2025-10-26 23:00 CET"])],

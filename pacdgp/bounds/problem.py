@@ -71,7 +71,7 @@ def run_counts(n: ArrayLike | None) -> Array:
     if counts.size == 0:
         raise InputError("n is empty.")
     if (bad := counts[(counts < 1) | (counts != np.round(counts)) | (counts > MOST_RUNS)]).size:
-        raise InputError(f"n must be a whole number of runs from 1 to 1e15, not {bad[0]:g}.")
+        raise InputError(f"n must be a whole number of runs from 1 to 1e15, not {bad[0]:.16g}.")
     return counts
 
 

@@ -12,7 +12,7 @@ from .._checks import InputError, suggestion
 from .._files import PathLike
 from .benchmarks import BENCHMARKS, load_benchmark
 from .downloads import fetch
-from .reading.options import Choice, Options
+from .reading import Choice, Options
 from .reading.roles import read_columns
 from .records import Dataset, Record, split_record
 from .runs import read_runs
@@ -44,7 +44,7 @@ def read(
     last_row: int | None = None,
     encoding: str | None = None,
 ) -> Record:
-    """Read a record from CSV, TSV, a whitespace table, ``.xlsx``, ``.mat``, ``.npz`` or ``.npy``.
+    """Read a record from a text table, which may be compressed, or ``.xlsx``, ``.mat``, ``.npz`` or ``.npy``.
 
     The columns that were taken are logged to the ``pacdgp`` logger, and named in the record. A value
     that looks like an error code gives a warning. Rows are counted from 1.

@@ -16,8 +16,8 @@ import numpy as np
 
 from .._checks import DataWarning, InputError
 from .._files import PathLike
+from .reading import Options
 from .reading.clocks import NOTED_DEVIATION
-from .reading.options import Options
 from .reading.roles import read_columns
 from .records import Record
 

@@ -19,6 +19,7 @@ _HINT = re.compile(
 )
 _SECONDS = {"us": 1e-6, "μs": 1e-6, "ms": 1e-3, "min": 60, "minutes": 60, "h": 3600, "hours": 3600}
 _SUMMER_TIME = re.compile(r" ([A-Z]+DT|[CEWM]EST|BST|MESZ)$")
+_PACKED_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d(\d{4}|\d{6})?")
 REFUSED_DEVIATION, NOTED_DEVIATION = 0.25, 0.02
 
 
@@ -66,12 +67,12 @@ def _readings(stamps: list[str]) -> Iterator[Array]:
         dates = pd.to_datetime(cells, format=form, dayfirst=day_first, errors="coerce", utc=True)
         return (dates - pd.Timestamp(2000, 1, 1, tz="UTC")).total_seconds().to_numpy()
 
-    if re.fullmatch(r"\d+:\d\d(:\d\d)?(\.\d+)?", stamps[0]):
+    if re.fullmatch(r"(\d+ days? )?\d+:\d\d(:\d\d)?(\.\d+)?", stamps[0]):
         form = "{}" if stamps[0].count(":") == 2 else "0:{}" if "." in stamps[0] else "{}:00"
         yield pd.to_timedelta([*map(form.format, stamps)], errors="coerce").total_seconds().values
         return
     guesses = [(pd.tseries.api.guess_datetime_format(stamps[0], day), day) for day in (False, True)]
-    ways = [("ISO8601", False), *guesses]
+    ways = [("ISO8601", False), *guesses, ("%b-%y", False), ("%H:%M:%S:%f", False)]
     ways = [way for way in ways if way[0] and np.isfinite(seconds(stamps[:99], *way)).all()]
     ways = ways[:1] if ("ISO8601", False) in ways else ways
     for way in ways or [("mixed", False), ("mixed", True)]:  # which are slow
@@ -96,7 +97,7 @@ def _stamp_steps(clock: Column, others: list[Column]) -> Array:
 
 def sample_time(table: Table, clock: Column, *others: Column) -> float | None:
     """The even step, if it is a time. The models know only steps, so a gap or a swap is refused."""
-    is_stamped = clock.kind == "stamp"
+    is_stamped = clock.kind == "stamp" or _PACKED_DATE.fullmatch(clock.cell(0))
     steps = _stamp_steps(clock, [*others]) if is_stamped else np.diff(table.numbers([clock])[:, 0])
     if not _is_even(steps).all():
         at = int(np.argmin(_is_even(steps) if (steps > 0).all() else steps > 0))
@@ -108,7 +109,6 @@ def sample_time(table: Table, clock: Column, *others: Column) -> float | None:
         )
     if (jitter := np.abs(steps / np.median(steps) - 1).max()) > NOTED_DEVIATION:
         table.notes.append(f"The time steps are uneven by up to {jitter:.0%}, and taken as even.")
-    unit = clock.unit.casefold() or re.sub("^(time|t)", "", bare_name(clock.name))
-    scale = 1 if is_stamped else _SECONDS.get(unit, 1)
+    unit = "" if is_stamped else bare_name(clock.unit or clock.name).removeprefix("time")
     is_time = _is_time(clock) or unit in (*_SECONDS, "s", "sec", "seconds") or clock.name == "t"
-    return float(f"{scale * steps.mean():.9g}") if is_time else None
+    return float(f"{_SECONDS.get(unit, 1) * steps.mean():.6g}") if is_time else None

@@ -19,7 +19,7 @@ from .text import COMMENT, SAMPLE, Row, Text, bare_name, kind_of
 TIME_NAME = re.compile(r"(time(stamp)?|date(time)?|zeit|temps|tiempo|tout)(s|ms|sec|min|h|utc)?")
 _UNIT = re.compile(
     r"[\[(].*[\])]|units?:?|[-=]+|[%1]|°?[CFK]|[^\s(\[]*[/°^²³]\S*|sec|min|deg|rad|rpm|bar|psi|ppm"
-    r"|[vV]olts?|a\.u\.|[pnµμumcdhkM]?(s|m|V|A|W|N|Nm|Pa|Hz|g|l|L|J|Wh|Ω)|h"
+    r"|[vV]olts?|a\.u\.|[pnµμumcdhkM]?(s|m|V|A|W|N|Nm|Pa|Hz|g|l|L|J|Wh|Ω)|h|(float|u?int)\d*|double"
 )
 _SUMMARY = re.compile(r"(grand)?totals?|sum(me)?|me(di)?an|av(era)?ge?|m(in|ax)(imum)?|std|gesamt")
 

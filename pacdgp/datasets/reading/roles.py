@@ -10,8 +10,8 @@ import numpy as np
 from ..._checks import InputError, one_of
 from ..doubts import warn_of_doubts
 from ..records import Record
+from . import Choice, Options
 from .clocks import find_clocks, is_named_like_time, sample_time
-from .options import Choice, Options
 from .sources import read_table, unpacked
 from .tables import Column, Table
 from .text import bare_name

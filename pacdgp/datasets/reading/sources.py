@@ -19,7 +19,7 @@ import numpy as np
 
 from ..._checks import Array, InputError
 from ...limits import MOST_FILE_BYTES, check_bytes
-from .options import Options
+from . import Options
 from .tables import Column, Table, from_text
 from .text import SAMPLE, Text, decimal_marks
 
@@ -37,9 +37,7 @@ _UNSUPPORTED = {
 def unpacked(path: Path) -> bytes:
     check_bytes("It holds", path.stat().st_size)
     with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
-        content = b"".join(file.read(2**20) for _ in range(MOST_FILE_BYTES // 2**20 + 1))
-    check_bytes("It unpacks to", len(content))
-    return content
+        return b"".join(file.read(2**20) for _ in range(MOST_FILE_BYTES // 2**20 + 1))
 
 
 def _from_workbook(archive: zipfile.ZipFile, options: Options) -> Table:
@@ -125,12 +123,13 @@ def _as_utf8(content: bytes, encoding: str | None) -> bytes:
 
 
 def read_table(content: bytes, suffix: str, options: Options, wanted: list[str]) -> Table:
+    check_bytes("It unpacks to", len(content))
     for start, description in _UNSUPPORTED.items():
         if re.match(start, content, re.DOTALL):
             raise InputError(f"It is {description}. Save the data as CSV, .xlsx, .mat or .npz.")
     if content.startswith(b"PK\x03\x04"):
         archive = zipfile.ZipFile(io.BytesIO(content))
-        check_bytes("It unpacks to", sum(member.file_size for member in archive.infolist()))
+        check_bytes("It unpacks to", sum(each.file_size for each in archive.infolist()), times=4)
         names = [name for name in archive.namelist() if not re.search(r"^__MACOSX|/$", name)]
         if "xl/workbook.xml" in names:
             return _from_workbook(archive, options)
@@ -146,7 +145,7 @@ def read_table(content: bytes, suffix: str, options: Options, wanted: list[str])
         return _from_arrays(loadmat(io.BytesIO(content), simplify_cells=True), options, wanted)
     content = _as_utf8(content, options.encoding)
     if b"\0\0" in content:
-        raise InputError(f"This {suffix} file is not a text table, nor .xlsx, .mat or NumPy's.")
+        raise InputError(f"This {suffix} file is not a text table: it has blocks of NUL bytes.")
     content = content.replace(b"\0", b"")  # which reads UTF-16 that lacks its mark
     table = from_text(Text(content), options)
     if not options.encoding and any(_GARBLED.search(column.name) for column in table.columns):

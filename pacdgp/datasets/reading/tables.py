@@ -11,12 +11,12 @@ from itertools import islice
 import numpy as np
 
 from ..._checks import Array, InputError
+from . import Options
 from .layout import Layout
-from .options import Options
 from .text import MISSING, SAMPLE, SWITCHES, Text, decimal_marks, find_separator, kind_of, parse
 
 _CELLS_AT_ONCE = 60_000
-_MEANT_AS_NUMBER = re.compile(r"[-+$€£<>( ]*\d|=|#.*[!?]")  # such as "1.5 V", a formula or #REF!
+_MEANT_AS_NUMBER = re.compile(r"[-+$€£<>( ]*\d|=|#.*[!?]|(?i:err(or)?|over(load|flow|range))$")
 _MAY_PROVE_MARK = re.compile(r"(?m)^(?!-?[1-9]\d?\d?[.,]\d{3}$)[^\n.,]*[.,].*")
 
 
@@ -120,7 +120,7 @@ def _check_shape(layout: Layout, rows: Array, columns: list[tuple[str, ...]]) ->
     text = layout.text
     faults = [(r"(?m)^[-+.]?\d", columns[-1]), (r"(?m)^$", columns[max(layout.values)])]
     for fault, blocks in faults if text.separator == " " else faults[:1]:
-        if found := re.search(fault, "\n".join(blocks)):
+        if not text.is_sheet and (found := re.search(fault, "\n".join(blocks))):
             row = text.row(rows[found.string.count("\n", 0, found.start())])
             raise InputError(f"row {row.number} has {row.width} cells, unlike the others.")
     gaps = rows[:-1][np.diff(rows) > 1] + 1 if layout.typical.width == 1 else []

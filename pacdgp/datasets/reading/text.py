@@ -17,8 +17,9 @@ MISSING = {"", "-", "--", "?", "na", "n/a", "#n/a", "nan", "null", "none", "inf"
 COMMENT = re.compile(r'[ \t]*"?(?!#N/A|#[A-Z/0-9]{2,}[!?]|(#[A-Z]{2,}|#{3,})"?[,;\t])(#|%|//)+ *')
 SWITCHES = {"true": 1, "false": 0, "on": 1, "off": 0, "yes": 1, "no": 0, "wahr": 1, "falsch": 0}
 _STAMP = re.compile(
-    r"\d+[-/.]\w+[-/.]\d+|\d+:\d\d|\w{3,9}\.? \d+,? \d{4}|\d+ \w{3,9} \d{4}|\d{8}[T ]\d"
-    r"|\d{4}([-/]\d\d?|-?Q\d)$|(\d\d?|(Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)\w*)[-/ ]\d{4}$"
+    r"(\w+day,? |[MTWFS][a-z]{2},? |\d+ days?,? )?(\d+[-/.]\w+[-/.]\d+|\d+:\d\d|\w{3,9}\.? \d+,? \d\d[\d:]"
+    r"|\d+ \w{3,9} \d{4})|\d{8}[T ]\d|\d{4}([-/]\d\d?|-?Q\d)$|\d\d?[-/]\d{4}$"
+    r"|(Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)\w*[-/ ]\d+$"
 )
 _GROUPERS = " \u00a0\u202f\u2009'’"
 _NUMERAL = r"[-+−]?(?:(?:[1-9]\d?\d?(?:[G]\d{3})+|\d+)(?:[M]\d*)?|[M]\d+)(?:[eEdD][-+−]?\d+)? ?%?"
@@ -90,6 +91,7 @@ class Text:
         self.starts = np.r_[-1, breaks, len(self.content)] + 1
         self.length = len(breaks) + 1
         self.separator = separator
+        self.is_sheet = bool(separator)  # whose cells cannot slip into another column
 
     def lines(self, first: int, last: int = 0) -> str:
         return self.content[self.starts[first - 1] : self.starts[last or first] - 1].decode()
