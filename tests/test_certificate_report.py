@@ -12,6 +12,7 @@ from stand_ins import Echo, noisy_runs
 
 from pacdgp import InputError, bounds, certify
 from pacdgp.certificates import figure, wording
+from pacdgp.datasets import Record
 from pacdgp.plots import as_png
 
 
@@ -104,8 +105,13 @@ def test_drift_shows_however_the_shell_sorts_the_files(cli, random):
 
 def test_python_takes_a_folder(cli, random):
     runs = noisy_runs(random, 11)
-    write_runs(runs, "pump,level")
-    found = certify(Echo(), "runs", tolerance=1)
+    write_runs(runs, "pump [l/s],level [m]")
+    untitled = Record(Echo().record.u, Echo().record.y)
+    found = certify(Echo(untitled), "runs", tolerance=1)
+    assert (
+        found.subject.inputs.endswith(" l/s")
+        and "level misses by more than 1 m in" in found.statement
+    )
     assert found.labels == tuple(f"run{number}.csv" for number in range(1, 12))
     assert found.miss_rate_bound == certify(Echo(), runs, tolerance=1).miss_rate_bound
 

@@ -41,17 +41,24 @@ class Subject:
     predicted: bool
 
 
+def _without_unit(name: str, unit: str) -> str:
+    """A column's name may end in its unit, which is stated apart."""
+    return name.removesuffix(f"[{unit}]").removesuffix(f"({unit})").rstrip()
+
+
 def _span(low: float, high: float, style: str) -> str:
     return f"{low:{style}}" if low == high else f"{low:{style}} to {high:{style}}"
 
 
-def _input_ranges(training: Record, runs: list[Record]) -> str:
+def _input_ranges(training: Record, given: Record, runs: list[Record]) -> str:
     inputs = np.vstack([run.u for run in runs])
     count = inputs.shape[1]
     names = training.input_names or [f"input {index + 1}" for index in range(count)]
-    units = training.input_units or [""] * count
+    in_order = given.input_names in ((), training.input_names)
+    source = given if in_order and any(given.input_units) else training
+    units = source.input_units or ("",) * count
     ranges = [
-        f"{name} {_span(column.min(), column.max(), '.4g')} {unit}".strip()
+        f"{_without_unit(name, unit)}: {_span(column.min(), column.max(), '.4g')} {unit}".strip()
         for name, unit, column in zip(names, units, inputs.T, strict=False)
     ]
     return "; ".join(ranges if count <= 12 else [*ranges[:10], f"and {count - 10} more"])
@@ -74,10 +81,12 @@ def describe(
         design = f"{family} ({listed})" if listed else family
         size = f"{len(model.record):,} {'rows' if by_row else 'steps'}"
         training = f"{size} of {model.record.source}" if model.record.source else size
-        inputs = _input_ranges(model.record, runs)
+        inputs = _input_ranges(model.record, records[0], runs)
+    signal = next(filter(None, (each.output_name for each in known)), "")
+    unit = next(filter(None, (each.output_unit for each in known)), "")
     return Subject(
-        signal=next(filter(None, (each.output_name for each in known)), ""),
-        unit=next(filter(None, (each.output_unit for each in known)), ""),
+        signal=_without_unit(signal, unit),
+        unit=unit,
         model="",
         design=design,
         training=legible(training),
