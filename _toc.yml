@@ -34,6 +34,7 @@ parts:
       - file: notebooks/16_homework
   - caption: Manual
     chapters:
+      - file: book/explorer
       - file: book/install
       - file: book/own_data
       - file: book/certificates
