@@ -22,6 +22,7 @@ parts:
     numbered: 1
     chapters:
       - file: notebooks/12_guarantees
+      - file: notebooks/any_noise
       - file: notebooks/13_certify
   - caption: Going further
     numbered: 1
