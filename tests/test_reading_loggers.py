@@ -182,7 +182,9 @@ def test_switches(read, words):
 
 def test_an_evenly_rising_column_is_a_signal_once_it_is_named(read):
     ramp = np.arange(STEPS) / 2
-    assert read([HEAD, *rows(u=ramp)]).u.shape == (STEPS, 0)
+    with pytest.warns(DataWarning, match=r"'Valve'.*is a ramp"):
+        assert read([HEAD, *rows(u=ramp)]).u.shape == (STEPS, 0)
+    assert read([HEAD, *rows(u=ramp)], inputs="none").u.shape == (STEPS, 0)
     assert_clean(read([HEAD, *rows(u=ramp)], inputs="Valve"), ramp)
     assert_clean(read(["Time,u,Flow", *rows(u=ramp)]), ramp)
     assert_clean(read([HEAD, *rows(u=ramp % 5)]), ramp % 5)

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from .._checks import Array, DataWarning, InputError
+from .reading.clocks import is_named_like_time
 from .reading.tables import Column, Table
 
 _CODES = [999, 999.9, 9999, 9999.9, 99999, 999999, 32767, 32768, 65535]
@@ -70,11 +71,21 @@ def _doubts(path: Path, table: Table, inputs: list[Column], outputs: list[Column
             f"{outputs[0]} and {odd[0]} are taken as repeated runs of one output, but differ so "
             "much that they cannot be repeats. Choose one with --output."
         )
-    words = [column for column in table.columns if column.kind == "word" and not inputs]
-    if switches := [column for column in words if len(set(column.cells())) == 2]:
-        yield f"There are no inputs. If {switches[0]} is a switch, write it as 0 and 1."
 
 
-def warn_of_doubts(path: Path, table: Table, inputs: list[Column], outputs: list[Column]) -> None:
-    for doubt in _doubts(path, table, inputs, outputs):
+def _missed_inputs(columns: list[Column]) -> Iterator[str]:
+    for column in columns:
+        if column.kind == "word" and len(set(column.cells())) == 2:
+            yield f"there are no inputs. If {column} is a switch, write it as 0 and 1."
+        elif column.kind == "number" and column.name and not is_named_like_time(column):
+            yield f"there are no inputs. If {column} is a ramp and no clock, name it with --inputs."
+
+
+def warn_of_doubts(
+    path: Path, table: Table, inputs: list[Column], outputs: list[Column], inputs_were_open: bool
+) -> None:
+    doubts = list(_doubts(path, table, inputs, outputs))
+    if inputs_were_open and not inputs:
+        doubts += _missed_inputs([column for column in table.columns if column not in outputs])
+    for doubt in doubts:
         warnings.warn(f"{path}: {doubt}", DataWarning, stacklevel=4)

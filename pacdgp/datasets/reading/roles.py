@@ -136,7 +136,7 @@ def read_columns(
         raise InputError(f"{path}{',' if str(error)[:4] == 'row ' else ':'} {error}") from None
     except Exception as error:  # seven libraries, each with its own errors for a damaged file
         raise InputError(f"Cannot read {path}: {error}") from error
-    warn_of_doubts(path, table, inputs, outputs)
+    warn_of_doubts(path, table, inputs, outputs, options.inputs is None and training is None)
     names = tuple(column.name for column in inputs)
     record = Record(
         u,
