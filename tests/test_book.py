@@ -4,20 +4,28 @@ import json
 import re
 import shlex
 import shutil
+import signal
+import subprocess
+import sys
+import time
 from pathlib import Path
 
+import chapter_form
 import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
+from pacdgp import InputError
 from pacdgp.homework import Homework
-from pacdgp.site import builder, parameters
+from pacdgp.site import builder, execution, folder, parameters
 
 ROOT = Path(__file__).parent.parent
 CHAPTERS = builder.chapters(ROOT)
+KERNEL = {"kernelspec": {"name": "python3", "language": "python", "display_name": "Python 3"}}
 
 
 def write_notebook(path, *code):
+    """A notebook in release 1's form."""
     cells = [
         new_markdown_cell(f"# {path.stem}\nThe value is {{glue:text}}`value`."),
         new_code_cell("tau = 0.05\nflag = True\nresults = None", metadata={"tags": ["parameters"]}),
@@ -25,8 +33,7 @@ def write_notebook(path, *code):
         new_code_cell("worked_answer = 42", metadata={"tags": ["solution"]}),
         *map(new_code_cell, code),
     ]
-    kernel = {"name": "python3", "language": "python", "display_name": "Python 3"}
-    nbformat.write(new_notebook(cells=cells, metadata={"kernelspec": kernel}), path)
+    nbformat.write(new_notebook(cells=cells, metadata=KERNEL), path)
 
 
 @pytest.fixture
@@ -67,6 +74,126 @@ def test_building_caching_and_failing(cli, tiny):
     assert page.read_text(encoding="utf-8") == good
 
 
+@pytest.fixture
+def unrendered(tiny, monkeypatch):
+    """The tiny book's one notebook. Its site is just the executed notebooks, which is quicker."""
+    monkeypatch.setattr(builder, "_render", lambda copy, strict: (copy / "notebooks", ""))
+    return tiny / "notebooks/01_first.ipynb"
+
+
+def write_cells(path, *code):
+    nbformat.write(new_notebook(cells=list(map(new_code_cell, code)), metadata=KERNEL), path)
+
+
+def test_a_page_runs_again_when_a_helper_or_its_cached_copy_changes(cli, unrendered):
+    write_cells(unrendered, "import _helper\nprint(_helper.VALUE)")
+    (helper := unrendered.with_name("_helper.py")).write_text("VALUE = 'first'")
+    page = Path("_build/html", unrendered.name)
+    assert "Ran" in cli("book --source tiny").err and "first" in page.read_text()
+    helper.write_text("VALUE = 'the second'")
+    assert "Ran" in cli("book --source tiny").err and "the second" in page.read_text()
+    for cached in Path("_build").glob(".pacdgp-work/pages/*/page.ipynb"):
+        cached.write_bytes(cached.read_bytes()[:100])
+    assert "Ran" in cli("book --source tiny").err and "the second" in page.read_text()
+
+
+def test_another_kernel_named_python3_is_not_used(cli, unrendered, monkeypatch):
+    (other := Path("jupyter/kernels/python3")).mkdir(parents=True)
+    spec = {
+        "argv": [sys.executable, "-c", "exit(1)"],
+        "display_name": "Other",
+        "language": "python",
+    }
+    (other / "kernel.json").write_text(json.dumps(spec))
+    monkeypatch.setenv("JUPYTER_PATH", str(Path("jupyter").resolve()))
+    write_cells(unrendered, "1")
+    assert cli("book --source tiny").code == 0
+
+
+def test_a_kernel_that_cannot_start_is_named_with_the_cause(cli, unrendered):
+    unrendered.with_name("ipykernel_launcher.py").write_text("import absent_module")
+    failed = cli("book --source tiny")
+    assert failed.code == 2 and "Traceback" not in failed.err
+    assert "did not start. ModuleNotFoundError: No module named 'absent_module'" in failed.err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot send Ctrl-C to one process")
+def test_ctrl_c_ends_the_build_and_its_kernel(tiny, tmp_path):
+    import psutil
+
+    note = tmp_path / "pid"
+    code = f"import os, time\nprint(os.getpid(), file=open({str(note)!r}, 'w'), flush=True)"
+    write_cells(tiny / "notebooks/01_first.ipynb", f"{code}\ntime.sleep(300)")
+    build = subprocess.Popen(
+        [sys.executable, "-m", "pacdgp", "book", "--source", tiny, "--out", tmp_path / "out"],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(
+            signal.SIGINT, signal.SIG_DFL
+        ),  # a background job ignores it
+    )
+    while build.poll() is None and not (note.is_file() and note.read_text()):
+        time.sleep(0.2)
+    build.send_signal(signal.SIGINT)
+    assert build.communicate(timeout=120)[1].strip() == "Aborted!"
+    assert not psutil.pid_exists(int(note.read_text()))
+
+
+def test_a_rebuild_deletes_only_what_it_wrote(tmp_path):
+    site = tmp_path / "site"
+
+    def write(root, *names):
+        for name in names:
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_text(root.name)
+        return root
+
+    def contents():
+        files = (path for path in site.rglob("*") if path.is_file() and path.name != folder.STAMP)
+        return {path.relative_to(site).as_posix(): path.read_text() for path in files}
+
+    write(site, "index.html", "CNAME")
+    (site / folder.STAMP).write_text("the stamp of release 1")
+    folder.publish(write(tmp_path / "one", "index.html", "book/old.html"), site, "1")
+    write(site, ".git/HEAD", "book/mine.pdf")
+    folder.publish(write(tmp_path / "two", "index.html"), site, "2")
+    kept = {"CNAME": "site", ".git/HEAD": "site", "book/mine.pdf": "site", "index.html": "two"}
+    assert contents() == kept and folder.is_current(site, "2")
+
+    with pytest.raises(InputError, match=r"would replace your file .*mine\.pdf"):
+        folder.publish(write(tmp_path / "three", "index.html", "book/mine.pdf"), site, "3")
+    assert contents() == kept
+    (site / "index.html").unlink()
+    assert not folder.is_current(site, "2")
+
+
+def test_a_copied_notebook_follows_another_tau_in_plain_markdown(cli):
+    assert cli("notebooks copy").code == 0
+    path = builder.chapters(Path("copy"))["pac_bayes"]
+    done = execution.execute(execution.read_notebook(path), path.name, {"tau": 0.137}, path.parent)
+    shown = [output.get("data", {}) for cell in done.cells for output in cell.get("outputs", ())]
+    sentences = " ".join(each.get("text/markdown", "") for each in shown)
+    written = " ".join(cell.source for cell in done.cells if cell.cell_type == "markdown")
+    assert "0.137" in sentences and "**Plot 1.**" in sentences
+    assert "{{" not in sentences and not chapter_form.MYST.search(f"{sentences}\n{written}")
+    assert execution.glued_numbers(done)["tau"] == 0.137
+
+
+def test_yaml_values_stay_as_they_were_typed(tmp_path):
+    (path := tmp_path / "p.yml").write_text(
+        "student: 0123\nsheet: 1.10\ninputs: [on, 2024-01-05]\noutput: null\n"
+        "n_max: 0100\nseed: 1_000\nday: 2024-13-45\nclock: 1:30\nflag: yes"
+    )
+    given = parameters.read_mapping(path)
+    assert parameters.check(given, dict.fromkeys(given)) == {
+        **{"student": "0123", "sheet": "1.10", "inputs": "on,2024-01-05", "output": None},
+        **{"n_max": 100, "seed": 1000, "day": "2024-13-45", "clock": "1:30", "flag": True},
+    }
+    path.write_text("tau: 2024-01-05")
+    with pytest.raises(InputError, match=r"tau must lie in .* not '2024-01-05'"):
+        parameters.check(parameters.read_mapping(path), {"tau": 0.05})
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -79,6 +206,7 @@ def test_building_caching_and_failing(cli, tiny):
         ("-p model published:drive/rgp", "authors have no"),
         ("-p lipschitz 1,-2", "positive"),
         ("--chapter theorem_3", "Did you mean 'theorem3'"),
+        ("-p figures png", "Choose from: pdf, svg"),
         ("-f absent.yml", "Cannot read"),
     ],
 )

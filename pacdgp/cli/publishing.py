@@ -11,7 +11,7 @@ from .._checks import InputError, suggestion
 from .._files import book_sources, check_output
 from ..datasets.benchmarks import PAPER_DATASETS
 from ..experiments.reproduce import PAPER_KINDS
-from ..site import parameters
+from ..site import SLOW_MODULE, parameters
 from .common import PATH, log, write_csv
 
 student_option = click.option("--student", is_flag=True, help="Leave out the solutions.")
@@ -39,6 +39,7 @@ def book(
     only: tuple[str, ...], student: bool, source: Path | None, out: Path, jobs: int,
 ) -> None:  # fmt: skip
     """Run the notebooks and build the site."""
+    sys.modules.setdefault(SLOW_MODULE, None)  # type: ignore[arg-type]
     from ..site import builder
 
     sources = source or book_sources()

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
@@ -19,16 +19,21 @@ import yaml
 from filelock import FileLock, Timeout
 
 from .._checks import InputError, one_of
-from .._files import PACKAGE, fingerprint, replacing, write_text
+from .._files import PACKAGE, book_sources, fingerprint, write_text
 from ..datasets.downloads import is_present
-from . import parameters
-from .execution import execute, read_notebook
+from . import SLOW_MODULE, folder, parameters
+from .execution import Kernels, execute, read_notebook
 from .form import SAVED
 
 log = logging.getLogger("pacdgp")
 PARTS = ("_config.yml", "_toc.yml", "book", "notebooks", "data")
-STAMP = ".pacdgp"  # marks a site as ours to replace, and holds the hash of what it was built from
 KEPT_PAGES = 200
+LAUNCHER = f"""
+import sys
+sys.modules[{SLOW_MODULE!r}] = None
+from jupyter_book.cli.main import main
+main()
+"""
 
 
 def _listed_files(node: Any) -> list[str]:
@@ -72,10 +77,8 @@ def copy_sources(sources: Path, target: Path, student: bool = False) -> None:
 
 
 def page_key(notebook: Path, given: Mapping[str, Any], shared: str) -> str:
-    texts = [
-        v for name, v in given.items() if getattr(parameters.PARAMETERS.get(name), "is_text", 1)
-    ]
-    files = [Path(v) for v in texts if isinstance(v, str) and Path(v).is_absolute()]
+    """A hash of a notebook, its parameters, and the files that they name."""
+    files = [Path(v) for v in given.values() if isinstance(v, str) and Path(v).is_absolute()]
     return fingerprint(notebook, sorted(given.items()), *files, shared)
 
 
@@ -91,22 +94,51 @@ def shared_key(sources: Path) -> str:
     return fingerprint(*code, sources / "data", *beside, fetched)
 
 
-def _run_chapter(path: Path, given: dict[str, Any], pages: Path, shared: str) -> None:
+def _is_whole(entry: Path) -> bool:
+    """Whether a cached page and its saved files are as they were written."""
+    seal = entry / "seal"
+    content = fingerprint(entry / "page.ipynb", entry / SAVED)
+    return seal.is_file() and seal.read_bytes() == content.encode()
+
+
+def _run_chapter(path: Path, given: dict[str, Any], entry: Path, kernels: Kernels) -> None:
     """Replace the copied notebook by its executed version, from the cache if it is there."""
-    entry = pages / page_key(path, given, shared)
     page, saved = entry / "page.ipynb", entry / SAVED
-    if not page.is_file():
+    if not _is_whole(entry):
         started = time.perf_counter()
         shutil.rmtree(entry, ignore_errors=True)
         saved.mkdir(parents=True)
-        done = execute(read_notebook(path), path.name, given, path.parent, saved)
-        with replacing(page) as partial:
-            nbformat.write(done, partial)
+        done = execute(read_notebook(path), path.name, given, path.parent, saved, kernels)
+        nbformat.write(done, page)
+        write_text(entry / "seal", fingerprint(page, saved))
         log.info("Ran %s in %.0f s.", path.name, time.perf_counter() - started)
-    entry.touch()
+    os.utime(entry)
     shutil.copyfile(page, path)
     if any(saved.iterdir()):
         shutil.copytree(saved, path.parent / SAVED, dirs_exist_ok=True)
+
+
+def _run_chapters(
+    given: Mapping[Path, dict[str, Any]], pages: Path, shared: str, jobs: int
+) -> None:
+    """After a failure the running chapters finish, to be cached. After Ctrl-C they do not."""
+    pool = ThreadPoolExecutor(jobs)
+    kernels = Kernels()
+    try:
+        running = [
+            pool.submit(_run_chapter, path, own, pages / page_key(path, own, shared), kernels)
+            for path, own in given.items()
+        ]
+        finished, _ = wait(running, return_when=FIRST_EXCEPTION)
+        pool.shutdown(cancel_futures=True)
+    except KeyboardInterrupt:
+        kernels.stop()
+        pool.shutdown(cancel_futures=True)
+        raise
+    for each in finished:
+        each.result()
+    for stale in sorted(pages.iterdir(), key=os.path.getmtime)[:-KEPT_PAGES]:
+        shutil.rmtree(stale) if stale.is_dir() else stale.unlink()
 
 
 def _keep_only(copy: Path, paths: list[Path]) -> None:
@@ -118,9 +150,9 @@ def _keep_only(copy: Path, paths: list[Path]) -> None:
     write_text(copy / "_toc.yml", yaml.safe_dump(contents))
 
 
-def _render(copy: Path, strict: bool) -> Path:
-    launcher = "from jupyter_book.cli.main import main; main()"
-    command = [sys.executable, "-c", launcher, "build", str(copy), "--quiet"]
+def _render(copy: Path, strict: bool) -> tuple[Path, str]:
+    """The rendered site's folder, and Sphinx's warnings. If ``strict``, a warning is an error."""
+    command = [sys.executable, "-c", LAUNCHER, "build", str(copy), "--quiet"]
     done = subprocess.run(
         [*command, "--warningiserror", "--keep-going"] if strict else command,
         capture_output=True,
@@ -128,22 +160,15 @@ def _render(copy: Path, strict: bool) -> Path:
         errors="replace",
         env={**os.environ, "PYTHONUTF8": "1"},
     )
+    complaints = done.stderr.split("Traceback (most recent")[0].strip() or done.stderr.strip()
+    complaints = re.sub(r"\x1b\[[\d;]*m", "", complaints).replace(f"{copy}{os.sep}", "")[-3000:]
     if done.returncode:
-        complaints = done.stderr.split("Traceback (most recent")[0].strip() or done.stderr.strip()
-        raise InputError(f"Jupyter Book could not build the site:\n{complaints[-3000:]}")
+        raise InputError(f"Jupyter Book could not build the site:\n{complaints}")
     built = copy / "_build" / "html"
     for saved in {path.parent / SAVED for path in chapters(copy).values()}:
         if saved.is_dir():
             shutil.copytree(saved, built / saved.relative_to(copy))
-    return built
-
-
-def _publish(built: Path, site: Path, old: Path) -> None:
-    shutil.rmtree(old, ignore_errors=True)
-    if site.exists():
-        site.rename(old)
-    built.rename(site)
-    shutil.rmtree(old, ignore_errors=True)
+    return built, complaints
 
 
 def build(
@@ -164,8 +189,7 @@ def build(
     site, work = out / ("chapter" if only else "html"), out / ".pacdgp-work"
     if any(out.is_relative_to((sources / part).resolve()) for part in PARTS):
         raise InputError(f"{out} lies inside the book's sources. Choose another folder.")
-    if site.exists() and not (site / STAMP).is_file():
-        raise InputError(f"{site} exists, and pacdgp did not build it. Choose another folder.")
+    folder.check_ours(site)
     (pages := work / "pages").mkdir(parents=True, exist_ok=True)
 
     try:
@@ -176,21 +200,20 @@ def build(
         shutil.rmtree(copy := work / "source", ignore_errors=True)
         copy_sources(sources, copy, student)
         paths, shared = chapters(copy), shared_key(sources)
-
-        def run(name: str) -> None:
-            own = {key: value for key, value in values.items() if key in declared[name]}
-            _run_chapter(paths[name], own, pages, shared)
-
-        with ThreadPoolExecutor(jobs) as pool:
-            list(pool.map(run, chosen))
+        own = {
+            paths[name]: {key: value for key, value in values.items() if key in declared[name]}
+            for name in chosen
+        }
+        _run_chapters(own, pages, shared, jobs)
         if only:
-            _keep_only(copy, [paths[name] for name in dict.fromkeys(chosen)])
+            _keep_only(copy, list(own))
         key = fingerprint(copy, shared)
-        if not (site / STAMP).is_file() or (site / STAMP).read_text() != key:
+        if not folder.is_current(site, key):
             log.info("Rendering the site.")
-            built = _render(copy, strict=not only)
-            write_text(built / STAMP, key)
-            _publish(built, site, work / "previous")
-        for stale in sorted(pages.iterdir(), key=os.path.getmtime)[:-KEPT_PAGES]:
-            shutil.rmtree(stale) if stale.is_dir() else stale.unlink()
+            # A reader who takes a chapter out of a copy should still get the rest.
+            is_our_book = sources.resolve() == book_sources().resolve()
+            built, warnings = _render(copy, strict=is_our_book and not only)
+            if warnings and not only:
+                log.warning("%s", warnings)
+            folder.publish(built, site, key)
     return site / "index.html"

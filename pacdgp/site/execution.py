@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import itertools
 import logging
+import os
+import subprocess
 import sys
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import nbformat
+from nbformat import NotebookNode
 
 from .._checks import InputError
 from .form import is_solution
 
 
-def read_notebook(path: Path, student: bool = False) -> Any:
+def read_notebook(path: Path, student: bool = False) -> NotebookNode:
     """For students, each solution is replaced by one empty cell."""
     notebook = nbformat.read(path, as_version=4)
     if student:
@@ -28,34 +32,75 @@ def read_notebook(path: Path, student: bool = False) -> Any:
     return notebook
 
 
-def _own_kernel(environment: dict[str, str]) -> type:
+class Kernels:
+    """The kernels that several threads have started. Ctrl-C itself never reaches them."""
+
+    def __init__(self) -> None:
+        self._processes: list[subprocess.Popen[bytes]] = []
+        self._stopped = False
+
+    def add(self, process: subprocess.Popen[bytes]) -> None:
+        self._processes.append(process)
+        if self._stopped:
+            process.kill()
+
+    def stop(self) -> None:
+        self._stopped = True
+        for process in self._processes:
+            process.kill()
+
+
+def _own_kernel(environment: Mapping[str, str], errors: IO[bytes], kernels: Kernels) -> type:
     """A manager that starts this interpreter, whatever other kernels are installed."""
     from jupyter_client.kernelspec import KernelSpec
     from jupyter_client.manager import AsyncKernelManager
+    from jupyter_client.provisioning import LocalProvisioner
 
     command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-    # The kernel logs the interrupt of an ordinary shutdown as an error.
-    command.append("--IPKernelApp.log_level=CRITICAL")
 
     class OwnKernel(AsyncKernelManager):
-        kernel_spec = KernelSpec(argv=command, language="python", env=environment)
+        kernel_spec = KernelSpec(argv=command, language="python")
+
+        async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+            await super().start_kernel(**options, env={**os.environ, **environment}, stderr=errors)
+            assert isinstance(self.provisioner, LocalProvisioner) and self.provisioner.process
+            kernels.add(self.provisioner.process)
 
     return OwnKernel
 
 
+def _tidy(notebook: NotebookNode, name: str) -> NotebookNode:
+    """Take out what differs from run to run, and turn the notebook's warnings into ours."""
+    notebook.metadata.pop("papermill", None)
+    for cell in notebook.cells:
+        for key in ("papermill", "execution"):
+            cell.metadata.pop(key, None)
+        for output in list(cell.get("outputs", ())):
+            if output.get("name") == "stderr":
+                cell.outputs.remove(output)
+                logging.getLogger("pacdgp").warning("%s: %s", name, output.text.strip())
+    return notebook
+
+
 def execute(
-    notebook: Any, name: str, parameters: dict[str, Any], folder: Path, saved: Path | None = None
-) -> Any:
+    notebook: NotebookNode,
+    name: str,
+    parameters: dict[str, Any],
+    folder: Path,
+    saved: Path | None = None,
+    kernels: Kernels | None = None,
+) -> NotebookNode:
     """The executed notebook. Its kernel starts in ``folder``, and its warnings are logged.
 
-    The files that it leaves for its reader go to ``saved``.
+    The files that it leaves for its reader go to ``saved``. Its kernel joins ``kernels``.
     """
     import papermill
     from nbclient.exceptions import DeadKernelError
 
     environment = {"PACDGP_QUIET": "1", "PACDGP_SAVED": str(saved or "")}
-    logging.getLogger("papermill").setLevel(logging.ERROR)
-    with tempfile.TemporaryDirectory() as scratch:
+    logging.getLogger("papermill").setLevel(logging.CRITICAL)
+
+    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryFile() as errors:
         source, result = Path(scratch, "in.ipynb"), Path(scratch, "out.ipynb")
         nbformat.write(notebook, source)
         try:
@@ -68,29 +113,25 @@ def execute(
                 request_save_on_cell_execute=False,
                 start_timeout=300,
                 resources={"metadata": {"path": str(folder)}},
-                kernel_manager_class=_own_kernel(environment),
+                kernel_manager_class=_own_kernel(environment, errors, kernels or Kernels()),
             )
         except DeadKernelError:
             raise InputError(
                 f"{name} failed: its kernel died, perhaps for lack of memory."
             ) from None
+        except RuntimeError as error:
+            errors.seek(0)
+            *_, cause = [str(error), *errors.read().decode(errors="replace").strip().splitlines()]
+            raise InputError(f"{name} failed: its kernel did not start. {cause}") from None
         except papermill.PapermillExecutionError as error:
             code = "\n".join(f"    {line}" for line in error.source.splitlines()[:8])
             raise InputError(
                 f"{name} failed in code cell {error.exec_count}:\n{code}\n{error.ename}: {error.evalue}"
             ) from None
-    done.metadata.pop("papermill", None)
-    for cell in done.cells:
-        for key in ("papermill", "execution"):
-            cell.metadata.pop(key, None)
-        for output in list(cell.get("outputs", ())):
-            if output.get("name") == "stderr":
-                cell.outputs.remove(output)
-                logging.getLogger("pacdgp").warning("%s: %s", name, output.text.strip())
-    return done
+    return _tidy(done, name)
 
 
-def glued_numbers(notebook: Any) -> dict[str, float]:
+def glued_numbers(notebook: NotebookNode) -> dict[str, float]:
     """The numbers that a chapter's prose quotes, by name."""
     numbers = {}
     for cell in notebook.cells:

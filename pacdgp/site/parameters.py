@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import json
+import sys
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
@@ -12,7 +13,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from .._checks import InputError, one_of, positive, probability, suggestion, whole_number
-from ..datasets import NAMES
+from ..datasets import FILE_OPTIONS, NAMES
 from ..datasets.downloads import locate, published_file
 from ..fitting import RECIPES, RECURRENT_KINDS
 from ..limits import MOST_FEATURES, MOST_LAYERS
@@ -67,6 +68,15 @@ PARAMETERS = {
     ),
     "inputs": Parameter(_columns, "A file's input columns, by name or number", True),
     "output": Parameter(_columns, "A file's output column", True),
+    "time": Parameter(_columns, "A file's time column", True),
+    "decimal": Parameter(partial(one_of, known=(".", ",")), "A file's decimal mark", True),
+    "sheet": Parameter(_columns, "A workbook's sheet", True),
+    "encoding": Parameter(_columns, "A file's encoding", True),
+    "header_row": Parameter(partial(whole_number, minimum=0), "The row of a file's column names"),
+    "first_row": Parameter(whole_number, "A file's first row of data"),
+    "last_row": Parameter(
+        partial(whole_number, minimum=-sys.maxsize), "Its last row of data; -1 is the very last"
+    ),
     "kind": Parameter(partial(one_of, known=RECURRENT_KINDS), "ss, vss or rgp"),
     "layers": Parameter(
         partial(whole_number, minimum=0, maximum=MOST_LAYERS),
@@ -123,31 +133,59 @@ def interpret(text: Any) -> Any:
     return text
 
 
+class _PlainLoader(yaml.SafeLoader):
+    """YAML without its surprises: a date and 1:30 stay text, and 0123 is not octal."""
+
+
+def _as_text(loader: _PlainLoader, node: yaml.Node) -> str:
+    return node.value
+
+
+def _as_integer(loader: _PlainLoader, node: yaml.Node) -> Any:
+    return int(node.value) if node.value.isdecimal() else interpret(node.value)
+
+
+_PlainLoader.add_constructor("tag:yaml.org,2002:int", _as_integer)
+_PlainLoader.add_constructor("tag:yaml.org,2002:timestamp", _as_text)
+_PlainLoader.add_constructor("tag:yaml.org,2002:binary", _as_text)
+
+
 def read_mapping(path: Path) -> dict[str, Any]:
+    """A YAML file's entries. A parameter that is text, such as a student's number, stays as typed."""
     try:
-        content = yaml.safe_load(path.read_bytes())
+        content = yaml.load(path.read_bytes(), _PlainLoader)
+        typed = yaml.load(path.read_bytes(), yaml.BaseLoader)
     except (OSError, yaml.YAMLError) as error:
         raise InputError(f"Cannot read {path}: {error}") from None
     if not isinstance(content, dict | None):
         raise InputError(f"{path} must hold lines of the form `name: value`.")
-    return content or {}
+    texts = {name for name, parameter in PARAMETERS.items() if parameter.is_text}
+    return {
+        name: typed.get(name, value) if name in texts and value is not None else value
+        for name, value in (content or {}).items()
+    }
 
 
 def declared(notebook: Path) -> dict[str, Any]:
-    """The names and default values in a notebook's ``parameters`` cell."""
+    """The names and default values in a notebook's ``parameters`` cell.
+
+    A notebook that takes a ``dataset`` takes the options for reading a file too.
+    """
     try:
         cells = json.loads(notebook.read_text(encoding="utf-8"))["cells"]
         tagged = [c for c in cells if "parameters" in c["metadata"].get("tags", ())]
         statements = [line for cell in tagged for line in ast.parse("".join(cell["source"])).body]
     except (ValueError, KeyError, SyntaxError) as error:
         raise InputError(f"Cannot read the notebook {notebook}: {error}") from None
-    return {
+    own = {
         target.id: interpret(ast.unparse(line.value).strip("'"))
         for line in statements
         if isinstance(line, ast.Assign)
         for target in line.targets
         if isinstance(target, ast.Name)
     }
+    implied = [name for name in FILE_OPTIONS if "dataset" in own and name not in own]
+    return own | dict.fromkeys(implied)
 
 
 def check(given: Mapping[str, Any], known: Mapping[str, Any]) -> dict[str, Any]:
