@@ -11,6 +11,16 @@ execute:
 parse:
   myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
 
+# Give the address of your copy on GitHub, and each chapter gets buttons for Binder and Colab.
+repository:
+  url: ""
+  branch: main
+
+launch_buttons:
+  binderhub_url: https://mybinder.org
+  colab_url: https://colab.research.google.com
+  notebook_interface: jupyterlab
+
 html:
   home_page_in_navbar: true
   use_multitoc_numbering: true
@@ -39,6 +49,7 @@ sphinx:
     autodoc_mock_imports: [tensorflow, tensorflow_probability, gpflow]
     autodoc_typehints: none
     copybutton_exclude: .linenos, .gp, .go  # prompts and printed lines
+    html_context: {default_mode: auto}  # light or dark, as the reader's system is
     html_static_path: [book/static]
     html_css_files: [book.css]
     html_js_files: [book.js]

@@ -40,6 +40,7 @@ parts:
       - file: book/own_data
       - file: book/certificates
       - file: book/parameters
+      - file: book/writing
       - file: book/formats
       - file: book/sharp_edges
       - file: book/performance

@@ -80,7 +80,7 @@ def as_png(figure: Figure) -> bytes:
 def save(figure: Figure, path: PathLike) -> None:
     if (form := Path(path).suffix[1:].lower() or "png") not in ("png", "pdf", "svg", "jpg", "jpeg"):
         raise InputError(f"Cannot draw a .{form} file. Use .png, .pdf, .svg or .jpg.")
-    with replacing(path) as partial, plt.rc_context(EDITABLE_FONTS):
+    with replacing(path, "figure") as partial, plt.rc_context(EDITABLE_FONTS):
         figure.savefig(partial, format=form, dpi=150)
     plt.close(figure)
 
@@ -170,7 +170,7 @@ def quasi_real_runs(moments: Moments, n: int, seed: int = 0) -> Figure:
     from .bounds import stream_runs
 
     figure, axes = plt.subplots()
-    mean = moments.blocks[-1].mean
+    mean = moments.layers[-1].mean
     low, high, steps = mean, mean, np.arange(len(mean))
     for runs in stream_runs(moments, n, seed):
         low, high = np.minimum(low, runs.min(axis=1)), np.maximum(high, runs.max(axis=1))

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 import html
+import json
 import posixpath
 import re
+import sys
 from functools import cache, partial
 from pathlib import Path
 
 import nbformat
 from docutils import nodes
 from sphinx.application import Sphinx
+from sphinx.config import Config
+from sphinx.ext.autodoc.mock import MockFinder
 from sphinx.util import logging
 
 from . import form, pages
 
 log = logging.getLogger(__name__)
+NUMBERED = re.compile(r"[a-z]+-?\d{1,2}|appendix-[a-z]")  # eq-18, theorem-3, g1
 
 
 @cache
@@ -37,11 +42,47 @@ def _address(app: Sphinx, here: str, file: str, anchor: str) -> str | None:
     return f"{app.builder.get_relative_uri(here, holders[0])}#{anchor}"
 
 
+def _launch_only_from_a_repository(app: Sphinx, config: Config) -> None:
+    if not config.html_theme_options.get("repository_url"):
+        config.html_theme_options["launch_buttons"] = {}
+
+
+def _mock_throughout(app: Sphinx, config: Config) -> None:
+    """Autodoc lifts its mocks before it reads a class's bases, and would load TensorFlow then."""
+    sys.meta_path.insert(0, MockFinder(getattr(config, "autodoc_mock_imports", [])))
+
+
+def _colab_hint(config: Config) -> str:
+    """Binder installs environment.yml, but Colab opens the notebook alone."""
+    options = config.html_theme_options
+    if not options.get("launch_buttons", {}).get("colab_url"):
+        return ""
+    package = f"git+{options['repository_url']}@{options['repository_branch']}"
+    return (
+        "<details class='fold'><summary>Run this chapter online</summary>\n\n"
+        "The rocket at the top opens it on Binder or in Colab. In Colab, run this first:\n\n"
+        f"```text\n%pip install {package}\n```\n\n</details>"
+    )
+
+
+def _list_places(app: Sphinx, page: str, *_: object) -> None:
+    """Tell the search page where each numbered statement is, so that book.js can go straight there."""
+    if page == "search":
+        places = {
+            anchor: f"{app.builder.get_relative_uri(page, holder)}#{anchor}"
+            for holder, held in _anchors(app).items()
+            for anchor in filter(NUMBERED.fullmatch, held)
+        }
+        app.add_js_file(None, body=f"window.PLACES = {json.dumps(places)};", priority=100)
+
+
 def _read_plain_form(app: Sphinx, page: str, source: list[str]) -> None:
     resolve = partial(_address, app, page)
     if Path(app.env.doc2path(page)).suffix == ".ipynb":
         notebook = nbformat.reads(source[0], as_version=4)
         notebook.cells = list(pages.site_cells(notebook.cells, resolve))
+        if hint := _colab_hint(app.config):
+            notebook.cells.insert(1, nbformat.v4.new_markdown_cell(hint))
         notebook.nbformat_minor = 5  # the new cells have ids
         source[0] = nbformat.writes(notebook)
     else:
@@ -78,6 +119,9 @@ def _yield_to_anchors(app: Sphinx, tree: nodes.document) -> None:
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
+    app.connect("config-inited", _launch_only_from_a_repository)
+    app.connect("config-inited", _mock_throughout)
+    app.connect("html-page-context", _list_places)
     app.connect("source-read", _read_plain_form)
     app.connect("doctree-read", _keep_punctuation)
     app.connect("doctree-read", _set_tags_apart)

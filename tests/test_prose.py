@@ -1,0 +1,141 @@
+"""Sentences and captions, and the page that the site makes of them."""
+
+import html
+import re
+import shutil
+import zipfile
+from pathlib import Path
+
+import matplotlib.pyplot as plt
+import nbformat
+import numpy as np
+import pytest
+import yaml
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+from pacdgp import InputError, plots
+from pacdgp.chapter import caption, prose
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.mark.parametrize(
+    ("text", "value", "filled"),
+    [
+        ("{{x}} runs", 50_000, "50,000 runs"),
+        ("{{x}}", np.float64(-0.123456), "−0.1235"),
+        ("{{x}}", np.array(1.2e-6), "1.2 × 10⁻⁶"),
+        ("{{x}}", -np.inf, "−∞"),
+        ("{{x:.0%}}", 0.951, "95%"),
+        ("$N = {{x}}$", 50_000, "$N = 50{,}000$"),
+        (r"$\frac{{{x}}}{2}$", 1.2e-6, r"$\frac{1.2 \times 10^{-6}}{2}$"),
+        ("$$x^{{2}} = {{x:.0%}}$$", 0.5, r"$$x^{{2}} = 50\%$$"),
+        ("`{{x}}` and {{x}}", "a*b_c", "`a*b_c` and a&#42;b_c"),
+    ],
+)
+def test_a_value_is_written_to_suit_its_place(text, value, filled):
+    assert prose.fill(text, {"x": value}) == filled
+
+
+@given(st.text(r"ab $*_`[]()<>&#\{}|~!:" + "\n", min_size=1))
+def test_a_users_text_stays_text(words):
+    sentence = prose.fill("Of {{name}} and {{name}} too", {"name": words})
+    page = MarkdownIt().use(dollarmath_plugin).render(sentence)
+    shown = html.unescape(re.sub(r"</?(p|span)>", "", page))
+    assert shown.split() == f"Of {words} and {words} too".split()
+
+
+def test_mistakes_are_named():
+    with pytest.raises(InputError, match="Pass it as absent="):
+        prose.fill("{{absent}}", {})
+    with pytest.raises(InputError, match="curve holds 3 numbers"):
+        prose.fill("{{curve}}", {"curve": np.ones(3)})
+    plt.close("all")
+    with pytest.raises(InputError, match="no figure"):
+        caption("lost", "Words")
+
+
+@pytest.mark.parametrize(
+    ("form", "sign"), [("pdf", b"/FontFile2"), ("svg", b">nats per run</text>")]
+)
+def test_a_picture_is_written_with_fonts_that_a_journal_accepts(form, sign, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(prose.known, "maps", [{"figures": form}])
+    plots.curves([1, 2, 3], {"bound": [3, 2, 1]})
+    caption("falling-bound", "It falls.")
+    written = Path(f"saved/falling-bound.{form}").read_bytes()
+    assert sign in written and b"/Type3" not in written
+
+
+def test_a_curve_is_marked_where_it_becomes_infinite():
+    lines = {"pole": [1, 9, np.inf, np.inf], "negative": [1, 1, -1, np.nan]}
+    axes = plots.curves([1, 2, 3, 4], lines).gca()
+    assert [(text.get_text(), text.get_position()[0]) for text in axes.texts] == [("∞", 3)]
+    plt.close("all")
+
+
+LECTURE = [
+    ("", "# Lemma 1\n\nSee [the picture](#a-line), and `[this](#stays)`."),
+    ("parameters", "figures = None\nname = 'x'"),
+    ("code", "from pacdgp import plots\nfrom pacdgp.chapter import *\nset_up(globals())"),
+    (
+        "",
+        '<a id="lemma-1"></a>\n\n<blockquote>\n\n**Lemma 1.** So\n\n$$\nx \\tag{a}\n$$\n\n</blockquote>',
+    ),
+    ("prose", "hidden_code = 0.25\nsay(r'For {{name}}, $x = {{x}}$.', x=hidden_code)"),
+    ("code", 'plots.curves([1, 2], {"y": [1, 2]})\ncaption(\n    "a-line", "It *rises*."\n)'),
+    ("solution words", "#### Solution"),
+    ("solution words", "Worked words"),
+    ("solution", "print('worked code')"),
+]
+
+
+def test_the_site_shows_the_plain_form_beside_a_notebook_of_release_1(cli):
+    cells = [
+        (new_code_cell if kind and "words" not in kind else new_markdown_cell)(
+            source, metadata={"tags": kind.split()}
+        )
+        for kind, source in LECTURE
+    ]
+    old = zipfile.ZipFile(ROOT / "tests/files/release1_notebooks.zip").extract(
+        "01_setup.ipynb", "own/notebooks"
+    )
+    metadata = nbformat.read(old, 4).metadata
+    nbformat.write(new_notebook(cells=cells, metadata=metadata), "own/notebooks/lecture.ipynb")
+    shutil.copytree(ROOT / "book", "own/book")
+    config = yaml.safe_load((ROOT / "_config.yml").read_text(encoding="utf-8"))
+    config["repository"]["url"] = "https://github.com/someone/book"
+    Path("own/_config.yml").write_text(yaml.safe_dump(config))
+    contents = [{"file": "notebooks/01_setup"}, {"file": "book/bibliography"}]
+    Path("own/_toc.yml").write_text(
+        yaml.safe_dump({"format": "jb-book", "root": "notebooks/lecture", "chapters": contents})
+    )
+
+    line = "book --source own -p figures svg -p name <b>*A*"
+    built = cli(line)
+    assert built.code == 0 and "01_setup.ipynb" in built.err.split("Rendering")[1]  # links lost
+    page = Path("_build/html/notebooks/lecture.html").read_text(encoding="utf-8")
+    article = " ".join(page.split("<article")[1].split("</article")[0].split())
+    assert "For &lt;b&gt;*A*," in article and r"\(x = 0.25\)" in article
+    assert "hidden_code" not in article and "caption<" not in article
+    assert article.count('id="lemma-1"') == 1 and "[this](#stays)" in article
+    for pattern in (
+        r'id="lemma-1"></div> ?<div class="box statement">.*<span class="tag">\(a\)</span>',
+        r'href="#a-line">the picture</a>',
+        r'<figure class="plot" id="a-line">.*alt="It rises\.".*Plot 1\..*<em>rises</em>',
+        r"<summary>Solution</summary> ?<p>Worked words.*worked code.*</details>",
+        r"%pip install git\+https://github.com/someone/book@main",
+    ):
+        assert re.search(pattern, article), pattern
+    assert "mybinder.org/v2/gh/someone/book/main?urlpath=lab/tree/notebooks/lecture.ipynb" in page
+    assert "colab.research.google.com/github/someone/book/blob/main/notebooks/lecture.ipynb" in page
+
+    released = Path("_build/html/notebooks/01_setup.html").read_text(encoding="utf-8")
+    assert 'pasted-text">simulated_tanks<' in released and "bibliography.html#foell2019" in released
+
+    (picture := Path("_build/html/notebooks/saved/a-line.svg")).unlink()
+    assert "Ran" not in cli(line).err and picture.is_file()

@@ -1,0 +1,260 @@
+"""The built site, in a browser. PACDGP_SITE names its folder, such as _build/html."""
+
+import functools
+import html
+import http.server
+import json
+import os
+import re
+import shutil
+import threading
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+import chapter_form
+import pytest
+
+SITE = Path(os.environ.get("PACDGP_SITE", "")).resolve()
+pytestmark = pytest.mark.skipif("PACDGP_SITE" not in os.environ, reason="PACDGP_SITE is not set")
+PAGES = [
+    page.relative_to(SITE).as_posix()
+    for folder in ("book", "notebooks")
+    for page in sorted(SITE.glob(f"{folder}/*.html"))
+]
+PHONE, DESKTOP = {"width": 390, "height": 800}, {"width": 1280, "height": 800}
+CHAPTER_ENTRY = ".bd-sidebar-primary .bd-sidenav a[href*='06_theorem2']"
+SECTION_ENTRY = ".bd-sidebar-secondary .toc-h2 > a"
+
+# Whatever sticks out of the page, or is cut off by a box that gives no cue or cannot be scrolled.
+HIDDEN_CONTENT = """async () => {
+  document.querySelectorAll(".bd-article details").forEach((fold) => (fold.open = true));
+  for (let frame = 0; frame < 4; frame++) await new Promise(requestAnimationFrame);
+  const article = document.querySelector(".bd-article"), faults = [];
+  for (const content of article.querySelectorAll("mjx-math, table, pre, img, svg, canvas")) {
+    if (!content.checkVisibility()) continue;
+    let box = content.matches("pre") ? content : content.parentElement;
+    while (box !== article && getComputedStyle(box).overflowX === "visible") box = box.parentElement;
+    const edge = Math.min(box.getBoundingClientRect().right, innerWidth);
+    const width = Math.max(content.scrollWidth, content.offsetWidth ?? 0);
+    const right = content.getBoundingClientRect().left + width;
+    const cued = box.nextElementSibling?.matches(".scroll-cue") && getComputedStyle(box).overflowX === "auto";
+    if (right > edge + 2 && !cued) faults.push(content.parentElement.textContent.slice(0, 60));
+  }
+  if (document.documentElement.scrollWidth > innerWidth) faults.push("the page is too wide");
+  return faults;
+}"""
+UNREADABLE_FORMULAS = """() => [...(window.MathJax?.startup?.document?.math ?? [])]
+  .filter((each) => each.typesetRoot.querySelector('mjx-merror, [style*="color: red"]'))
+  .map((each) => each.math)"""
+PROSE = """() => {
+  const article = document.querySelector(".bd-article").cloneNode(true);
+  for (const each of article.querySelectorAll("pre, code, script, style, .math, .sig")) each.remove();
+  return article.textContent;
+}"""
+
+
+class QuietHandler(http.server.SimpleHTTPRequestHandler):
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(scope="module")
+def address():
+    handler = functools.partial(QuietHandler, directory=SITE)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/"
+        server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def browser(address):
+    playwright = pytest.importorskip("playwright.sync_api", reason="Playwright is not installed")
+    program = next(filter(None, map(shutil.which, ("chromium", "google-chrome"))), None)
+    if not program:
+        pytest.skip("there is no Chromium")
+    with playwright.sync_playwright() as driver:
+        # No other host resolves, so a page that needs the network fails.
+        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        chromium = driver.chromium.launch(executable_path=program, args=[offline])
+        yield chromium.new_context(
+            base_url=address,
+            viewport=PHONE,
+            reduced_motion="reduce",
+            permissions=["clipboard-read", "clipboard-write"],
+        )
+        chromium.close()
+
+
+@pytest.fixture
+def tab(browser):
+    """A phone's tab, in which no script may fail."""
+    tab, errors = browser.new_page(), []
+    tab.on("pageerror", lambda error: errors.append(str(error)))
+
+    def note(message):
+        if message.type == "error" and "favicon" not in message.location["url"]:
+            errors.append(f"{message.text} {message.location['url']}")
+
+    tab.on("console", note)
+    yield tab
+    tab.close()
+    assert errors == []
+
+
+def visit(tab, page):
+    tab.goto(page)
+    tab.wait_for_selector("body.typeset")
+
+
+def in_view(tab, selector):
+    """Wait until something that matches can be seen in the window, or fail."""
+    from playwright.sync_api import expect
+
+    expect(tab.locator(selector).first).to_be_in_viewport(timeout=20_000)
+
+
+def test_the_folder_holds_the_book():
+    assert "book/introduction.html" in PAGES and "notebooks/07_theorem3.html" in PAGES
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_a_page_can_be_read_at_both_widths(tab, page):
+    visit(tab, page)
+    assert tab.evaluate(UNREADABLE_FORMULAS) == []
+    raw = re.search(r"\{\{\w+|\$\$|\*\*\w|\]\([\w#.]|\{[a-z:]+\}`|\\[a-z]{3}", tab.evaluate(PROSE))
+    assert not raw, raw.string[max(raw.start() - 40, 0) : raw.end() + 40]
+    # With two of a kind, the theme wires up the hidden one.
+    assert tab.locator(".primary-toggle").count() == 1 >= tab.locator(".secondary-toggle").count()
+    for size in (PHONE, DESKTOP):
+        tab.set_viewport_size(size)
+        assert tab.evaluate(HIDDEN_CONTENT) == []
+    if page.startswith("notebooks/"):
+        assert tab.locator(".cell_output img:not(figure.plot img[alt])").count() == 0
+
+
+@pytest.mark.parametrize("page", ["book/introduction.html", "notebooks/07_theorem3.html"])
+def test_both_menus_open_on_a_phone(tab, page):
+    for button, entry in (
+        (".primary-toggle", CHAPTER_ENTRY),
+        (".secondary-toggle", SECTION_ENTRY),
+    ):
+        visit(tab, page)
+        tab.click(button)
+        tab.locator(entry).first.click()
+        assert not tab.url.endswith(page)
+
+
+def test_both_menus_show_on_a_desktop(tab):
+    from playwright.sync_api import expect
+
+    tab.set_viewport_size(DESKTOP)
+    visit(tab, "notebooks/07_theorem3.html")
+    in_view(tab, CHAPTER_ENTRY)
+    in_view(tab, SECTION_ENTRY)
+    assert tab.locator(".search-button-field:visible").count() == 1
+    tab.click(".primary-toggle")
+    expect(tab.locator(CHAPTER_ENTRY).first).not_to_be_in_viewport()
+
+
+def test_wide_content_is_noticed_and_gets_a_cue(tab):
+    def widen(route):
+        wide = " + ".join(["x"] * 40)
+        added = (
+            rf'<details><summary>Fold</summary><div class="math">\[{wide}\]</div></details>'
+            rf'<p>Inline: <span class="math">\({wide}\)</span></p></section>'
+        )
+        route.fulfill(
+            response=(page := route.fetch()), body=page.text().replace("</section>", added, 1)
+        )
+
+    tab.route("**/07_theorem3.html", widen)
+    visit(tab, "notebooks/07_theorem3.html")
+    assert tab.evaluate(HIDDEN_CONTENT) == []
+    assert tab.locator("details > .math + .scroll-cue, p > .math + .scroll-cue").count() >= 2
+    tab.evaluate("document.querySelectorAll('.scroll-cue').forEach((cue) => cue.remove())")
+    assert len(tab.evaluate(HIDDEN_CONTENT)) >= 2
+
+
+@pytest.mark.parametrize(
+    ("query", "anchor"),
+    [
+        ("Eq. (18)", "eq-18"),
+        ("Assumption 1", "assumption-1"),
+        ("theorem 3", "theorem-3"),
+        ("A4", "assumption-4"),
+        ("Fig. 2", "figure-2"),
+        ("G1", "g1"),
+        ("Appendix D", "appendix-d"),
+    ],
+)
+def test_a_search_for_a_statement_lands_on_it(tab, query, anchor):
+    tab.goto(f"search.html?q={query}", wait_until="commit")
+    tab.wait_for_url(f"**#{anchor}")
+    tab.wait_for_selector("body.typeset")
+    header = tab.locator(".bd-header-article").bounding_box()["height"]
+    assert header - 1 <= tab.locator(f"#{anchor}").bounding_box()["y"] < 200
+
+
+def test_any_other_search_lists_pages(tab):
+    visit(tab, "book/introduction.html")
+    tab.locator(".search-button:visible").click()
+    tab.keyboard.type("Gibbs posterior\n")
+    tab.wait_for_selector("#search-results a[href*='08_oracle']")
+
+
+def test_a_picture_enlarges_and_a_solution_unfolds(tab):
+    visit(tab, "notebooks/07_theorem3.html")
+    picture = tab.locator("figure.plot img").first
+    picture.click()
+    large = tab.locator("dialog.enlarged img")
+    assert large.bounding_box()["width"] > 1.9 * picture.bounding_box()["width"]
+    tab.get_by_role("button", name="Close").click()
+    large.wait_for(state="detached")
+
+    inside = tab.locator("details.solution > :not(summary)").first
+    assert not inside.is_visible()
+    tab.locator("details.solution > summary").first.click()
+    assert inside.is_visible()
+
+
+def test_a_copied_command_has_no_prompt(tab):
+    visit(tab, "book/parameters.html")
+    tab.locator(".highlight-console .copybtn").first.click(force=True)
+    lines = tab.evaluate("navigator.clipboard.readText()").splitlines()
+    assert lines and all(line.startswith("pacdgp ") for line in lines)
+
+
+@functools.cache
+def attributes(page, names):
+    text = re.sub(
+        r"(<script[^>]*>).*?</script>", r"\1", page.read_text(encoding="utf-8"), flags=re.S
+    )
+    return {html.unescape(each) for each in re.findall(rf'<[^<>]*?\s(?:{names})="([^"]*)"', text)}
+
+
+def test_no_link_or_anchor_is_broken():
+    broken = []
+    for page in (SITE / name for name in PAGES):
+        for link in map(urlsplit, attributes(page, "href|src")):
+            if link.scheme:
+                continue
+            target = (page.parent / unquote(link.path)).resolve() if link.path else page
+            if not target.is_file() or unquote(link.fragment) not in {
+                "",
+                *(attributes(target, "id") if link.fragment else ()),
+            }:
+                broken.append(f"{page.name}: {link.geturl()}")
+    assert broken == []
+
+
+def test_a_download_is_the_plain_notebook_with_its_sentences():
+    for page in (SITE / name for name in PAGES if name.startswith("notebooks/")):
+        (link,) = {
+            each for each in attributes(page, "href") if each.endswith(".ipynb") and ":" not in each
+        }
+        cells = json.loads((page.parent / link).read_text(encoding="utf-8"))["cells"]
+        for cell in cells:
+            source = "".join(cell["source"])
+            assert not chapter_form.MYST.search(source) and 'class="box' not in source
+            assert "prose" not in cell["metadata"].get("tags", ()) or "say(" in source
