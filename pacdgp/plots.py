@@ -222,6 +222,7 @@ def terms(bound: Bound) -> Figure:
     return curves(bound.n, lines)
 
 
+@styled
 def certificate(found: Certificate) -> Figure:
     """A certificate's runs, beside what it promises."""
     from .certificates.figure import draw

@@ -28,6 +28,8 @@ from .form import SAVED
 log = logging.getLogger("pacdgp")
 PARTS = ("_config.yml", "_toc.yml", "book", "notebooks", "data")
 KEPT_PAGES = 200
+# Jupyter Book ends each failure with one. A traceback within a warning says more, and stays.
+OWN_TRACEBACK = re.compile(r'Traceback \(most recent.*\n +File "(?:<string>|.*jupyter_book)')
 LAUNCHER = f"""
 import sys
 sys.modules[{SLOW_MODULE!r}] = None
@@ -160,7 +162,7 @@ def _render(copy: Path, strict: bool) -> tuple[Path, str]:
         errors="replace",
         env={**os.environ, "PYTHONUTF8": "1"},
     )
-    complaints = done.stderr.split("Traceback (most recent")[0].strip() or done.stderr.strip()
+    complaints = OWN_TRACEBACK.split(done.stderr)[0].strip() or done.stderr.strip()
     complaints = re.sub(r"\x1b\[[\d;]*m", "", complaints).replace(f"{copy}{os.sep}", "")[-3000:]
     if done.returncode:
         raise InputError(f"Jupyter Book could not build the site:\n{complaints}")
