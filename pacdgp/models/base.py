@@ -48,12 +48,13 @@ def _replacement(name: str, old: gpflow.Parameter, value: Tensor) -> gpflow.Para
     return value
 
 
-class Model(
-    Parameters,
-    gpflow.models.BayesianModel,
-    gpflow.models.InternalDataTrainingLossMixin,
-    Generic[Fitted],
+class _GPflowModel(
+    Parameters, gpflow.models.BayesianModel, gpflow.models.InternalDataTrainingLossMixin
 ):
+    """Apart from Generic, which fails beside the mocks that the API page is built with."""
+
+
+class Model(_GPflowModel, Generic[Fitted]):
     def __init__(self, fitted: Fitted) -> None:
         super().__init__()
         self._fitted = fitted
