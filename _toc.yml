@@ -6,6 +6,7 @@ parts:
     chapters:
       - file: notebooks/01_setup
       - file: notebooks/02_pac_bayes
+      - file: notebooks/gaussian_processes
       - file: notebooks/03_models
   - caption: The paper
     numbered: 1
