@@ -7,6 +7,7 @@ parts:
       - file: notebooks/01_setup
       - file: notebooks/02_pac_bayes
       - file: notebooks/gaussian_processes
+      - file: notebooks/uncertain_inputs
       - file: notebooks/03_models
   - caption: The paper
     numbered: 1
