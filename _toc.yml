@@ -9,6 +9,7 @@ parts:
       - file: notebooks/gaussian_processes
       - file: notebooks/uncertain_inputs
       - file: notebooks/03_models
+      - file: notebooks/elbo
   - caption: The paper
     numbered: 1
     chapters:
