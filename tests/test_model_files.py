@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -60,7 +61,8 @@ def change_header(path, **changes):
 
 def flip_bytes(path):
     content = bytearray(path.read_bytes())
-    content[600:610] = bytes(10)
+    inside_y = zipfile.ZipFile(path).getinfo("y.npy").header_offset + 200
+    content[inside_y : inside_y + 10] = bytes(10)
     path.write_bytes(content)
 
 
@@ -84,8 +86,9 @@ def flip_bytes(path):
         (lambda path: rewrite(path, y=np.array([{}], dtype=object)), "pickle"),
     ],
 )
-def test_a_damaged_file_is_named(damage, message, tmp_path):
-    small_model("ss").save(path := tmp_path / "m.npz")
+def test_a_damaged_file_is_named(damage, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # or the message would hold this test's own name
+    small_model("ss").save(path := Path("m.npz"))
     damage(path)
     with pytest.raises(pacdgp.InputError, match=message):
         pacdgp.load(path)
