@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .. import bounds, datasets
+from .._checks import Array
 from .._version import __version__
 from ..bounds.result import plain
-from ..core.recurrent import FittedDRGP
 from ..datasets.downloads import has_published, locate
 from ..fitting import resolve_settings, train_cached
 from ..loading import load
+from ..moments.layer_law import dense_layer_covariance
+from ..predictions import is_recurrent
 from ..runner import Job, Result, run_jobs
 
 FORMAT = 1
@@ -25,38 +28,76 @@ SIZES = np.unique(np.geomspace(1, 50_000, 41).round())
 TAUS = (0.05, 0.5)
 PRINTED = ("theorem1", "theorem2", "theorem3", "theorem4", "theorem5", "covering")
 REPAIRED = ("uniform", "held_out", "risk", "excess_risk", "gap_quantile")
+# These have no closed form in τ, so their values are stored on a grid of it.
+ON_THE_GAP = ("uniform", "held_out", "anchored", "sharp", "gap_quantile")
+GAP_TAUS = (1e-6, 1e-4, 0.001, 0.01, 0.05, 0.1, 0.2, 0.5)
+# Past this many states a layer is too large to diagonalise quickly, and each τ costs far more.
+LONG_RECORD = 2000
+LONG_RECORD_TAUS = (0.001, 0.05, 0.5)
 
 
-def _short(values: Any) -> Any:
-    """Nine significant digits keep the files small."""
-    return plain(np.vectorize(lambda value: float(f"{value:.9g}"))(values))
+def _short(values: ArrayLike, digits: int = 6) -> list[float | None]:
+    """Few significant digits keep the files small."""
+    return plain(np.vectorize(lambda value: float(f"{value:.{digits}g}"))(values))
 
 
-def _eq18_parts(moments: bounds.Moments) -> dict[str, Any]:
+def _diagonalised(moments: bounds.Moments) -> bounds.Moments:
+    """The same law with its eigenvalues known, after which a temperature costs almost nothing."""
+    layers = (
+        replace(layer, covariance=dense_layer_covariance(layer.psi1, layer.covariance.matrix()))
+        for layer in moments.layers
+    )
+    return replace(moments, layers=tuple(layers))
+
+
+def equation18_parts(moments: bounds.Moments, sizes: Array) -> Result:
     """Per layer, all that Theorem 3 needs to be redrawn for any τ, S and δ."""
-    forms = [[layer.W_forms(math.sqrt(n), n) for n in SIZES] for layer in moments.layers]
+    forms = [[layer.W_forms(math.sqrt(n), n) for n in sizes] for layer in moments.layers]
+    noise = [[layer.A(math.sqrt(n), n) for n in sizes] for layer in moments.layers]
     return {
-        "noise": _short([[layer.A(math.sqrt(n), n) for n in SIZES] for layer in moments.layers]),
-        "ones": _short([[each.ones for each in row if each] for row in forms]),
+        "noise": _short(noise, digits=9),
+        "ones": _short([[each.ones for each in row if each] for row in forms], digits=9),
         "lipschitz": [layer.largest_step for layer in moments.layers],
         "delta": [layer.width for layer in moments.layers],
         "kl": moments.kl_terms(),
     }
 
 
-def _terms(moments: bounds.Moments, name: str, tau: float, seed: int) -> dict[str, Any]:
-    drawn = {"seed": seed} if name in ("theorem2", "risk") else {}
-    bound = getattr(bounds, name)(moments, n=SIZES, tau=tau, **drawn)
-    return {term: _short(values) for term, values in bound.terms.items()}
+def _bounds(moments: bounds.Moments, seed: int) -> Result:
+    """Every bound's terms at ``TAUS``, and the values of those on the gap at further τ."""
+    is_long = moments.layers[0].states > LONG_RECORD
+    gap_taus = LONG_RECORD_TAUS if is_long else GAP_TAUS
+    quick = moments if is_long else _diagonalised(moments)
+
+    @functools.cache
+    def bound(name: str, tau: float) -> bounds.Bound:
+        if name in ("theorem2", "risk"):  # the runs that a seed gives depend on the form of C
+            return getattr(bounds, name)(moments, n=SIZES, tau=tau, seed=seed)
+        return getattr(bounds, name)(quick if name in ON_THE_GAP else moments, n=SIZES, tau=tau)
+
+    def terms(name: str, tau: float) -> Result:
+        digits = 9 if name == "theorem3" else 6
+        return {term: _short(values, digits) for term, values in bound(name, tau).terms.items()}
+
+    return {
+        "bounds": {
+            str(tau): {name: terms(name, tau) for name in PRINTED + REPAIRED} for tau in TAUS
+        },
+        "gap": {
+            str(tau): {name: _short(bound(name, tau).value) for name in ON_THE_GAP}
+            for tau in gap_taus
+        },
+    }
 
 
 def experiment(name: str, kind: str, seed: int) -> Result:
-    data, address = datasets.load(name), f"published:{name}/{kind}"
+    data = datasets.load(name)
+    address = f"published:{name}/{kind}"
     if published := has_published(address):
         model = load(address, trainable=False)
     else:
         model = train_cached(data.train, resolve_settings(data, kind, seed=seed, recipe="authors"))
-    assert isinstance(model, FittedDRGP)
+    assert is_recurrent(model)
     moments = model.moments()
     simulation = model.simulate(data.test.u)
     result = {
@@ -67,11 +108,8 @@ def experiment(name: str, kind: str, seed: int) -> Result:
         "elbo": float(model.elbo()),
         "scores": simulation.score(data.test.y),
         "n": SIZES.astype(int).tolist(),
-        "equation18": _eq18_parts(moments),
-        "bounds": {
-            str(tau): {each: _terms(moments, each, tau, seed) for each in PRINTED + REPAIRED}
-            for tau in TAUS
-        },
+        "equation18": equation18_parts(moments, SIZES),
+        **_bounds(moments, seed),
     }
     if (name, kind) == ("actuator", "ss"):
         from .. import plots
@@ -91,8 +129,9 @@ def reproduce(
     jobs = [
         Job(
             f"{name}_{kind}",
-            {"format": FORMAT, "dataset": name, "kind": kind, "seed": seed},
-            partial(experiment, name, kind, seed),
+            # With "gap" among the settings, a result that lacks it does not count as done.
+            {"format": FORMAT, "dataset": name, "kind": kind, "seed": seed, "gap": True},
+            functools.partial(experiment, name, kind, seed),
         )
         for name in names
         for kind in kinds

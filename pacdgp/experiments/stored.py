@@ -4,43 +4,89 @@ from __future__ import annotations
 
 import json
 import math
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from .. import plots
 from .._checks import Array, InputError, probability
 from ..bounds.mgf import per_layer
+from ..core.kinds import TITLES
 from ..datasets.benchmarks import BENCHMARKS, PAPER_DATASETS
-from .reproduce import FORMAT, PAPER_KINDS, TAUS
+from ..runner import Result
+from .reproduce import FORMAT, PAPER_KINDS
 
-KIND_TITLES = {"ss": "DRGP-SS", "vss": "DRGP-VSS", "rgp": "RGP"}
-Curves = dict[tuple[str, str], Array]
+Key = tuple[str, str]  # a data set and a kind
+Curves = dict[Key, Array]
+DATASET_TITLES = {name: BENCHMARKS[name].title for name in PAPER_DATASETS}
+KIND_TITLES = {kind: TITLES[kind] for kind in PAPER_KINDS}
+
+
+def _curve(values: list[float | None]) -> Array:
+    """∞ is stored as null."""
+    return np.nan_to_num(np.array(values, dtype=float), nan=np.inf)
+
+
+def stored_bounds(result: Result) -> dict[float, dict[str, Array]]:
+    """All of one result's bounds over N, by τ and by name."""
+    found = {
+        float(tau): {name: sum(map(_curve, terms.values())) for name, terms in named.items()}
+        for tau, named in result["bounds"].items()
+    }
+    for tau, named in result.get("gap", {}).items():  # release 1 did not store these
+        found.setdefault(float(tau), {}).update({name: _curve(v) for name, v in named.items()})
+    return found
+
+
+def _is_whole(result: Result) -> bool:
+    parts = result["equation18"]
+    curves = [curve for named in stored_bounds(result).values() for curve in named.values()]
+    curves += map(_curve, parts["noise"] + parts["ones"])
+    return (
+        {"states", "parameters", "scores"} <= result.keys()
+        and math.isfinite(sum(parts["kl"].values()))
+        and len({len(parts[name]) for name in ("noise", "ones", "lipschitz", "delta")}) == 1
+        and {len(curve) for curve in curves} == {len(result["n"])}
+    )
+
+
+def _read(path: Path) -> Result:
+    try:
+        result = json.loads(path.read_text(encoding="utf-8"))
+        is_newer = result["settings"]["format"] > FORMAT
+        is_whole = is_newer or _is_whole(result)
+    except (ValueError, LookupError, TypeError, AttributeError):
+        is_whole = False
+    if not is_whole:
+        raise InputError(
+            f"{path} is damaged or cut short. Delete it, and run `pacdgp reproduce --out {path.parent}`."
+        )
+    if is_newer:
+        raise InputError(f"{path} needs a newer pacdgp.")
+    return result
 
 
 class StoredResults:
     def __init__(self, folder: Path) -> None:
-        paths = {(d, k): folder / f"{d}_{k}.json" for d in PAPER_DATASETS for k in PAPER_KINDS}
-        self.results = {
-            key: json.loads(path.read_text(encoding="utf-8"))
-            for key, path in paths.items()
-            if path.is_file()
-        }
+        paths = {(d, k): Path(folder, f"{d}_{k}.json") for d in PAPER_DATASETS for k in PAPER_KINDS}
+        self.results = {key: _read(path) for key, path in paths.items() if path.is_file()}
         if not self.results:
             raise InputError(f"{folder} holds no results. Run `pacdgp reproduce --out {folder}`.")
-        if any(result["settings"]["format"] != FORMAT for result in self.results.values()):
-            raise InputError(f"The results in {folder} need a newer pacdgp.")
         self.n = np.array(next(iter(self.results.values()))["n"])
 
-    def equation18_term(self, lipschitz: Any = None, delta: Any = None) -> Curves:
+    def equation18_term(
+        self, lipschitz: ArrayLike | None = None, delta: ArrayLike | None = None
+    ) -> Curves:
         """𝓛(√N)/√N. Constants given per layer apply to the models of that depth."""
 
-        def constants(name: str, given: Any, own: list[float]) -> Array:
-            return per_layer(name, given if np.size(given) in (1, len(own)) else None, own)
+        def constants(name: str, given: ArrayLike | None, own: list[float]) -> Array:
+            applies = given is not None and np.size(given) in (1, len(own))
+            return per_layer(name, given if applies else None, own)
 
         curves = {}
         for key, result in self.results.items():
@@ -51,7 +97,9 @@ class StoredResults:
             curves[key] = total / np.sqrt(self.n)
         return curves
 
-    def theorem3(self, tau: float, lipschitz: Any = None, delta: Any = None) -> Curves:
+    def theorem3(
+        self, tau: float, lipschitz: ArrayLike | None = None, delta: ArrayLike | None = None
+    ) -> Curves:
         confidence = -math.log(probability("tau", tau))
         return {
             key: term
@@ -60,80 +108,70 @@ class StoredResults:
         }
 
     def bound(self, name: str, tau: float) -> Curves:
-        """Any stored bound, at one of the stored values of τ. ∞ is stored as null."""
-        if tau not in TAUS:
-            raise InputError(f"Bounds are stored for tau in {TAUS}, not {tau!r}.")
-        return {
-            key: np.nan_to_num(np.array(list(terms.values()), dtype=float), nan=np.inf).sum(axis=0)
-            for key, terms in ((k, r["bounds"][str(tau)][name]) for k, r in self.results.items())
-        }
+        """A bound, by its name in ``pacdgp.bounds``, at a τ for which every result holds it."""
+        curves = {}
+        for key, result in self.results.items():
+            by_tau = stored_bounds(result)
+            taus = sorted(each for each, named in by_tau.items() if name in named)
+            if tau not in taus:
+                held = f"is stored for tau in {taus}, not {tau!r}" if taus else "is not stored"
+                raise InputError(f"In {'_'.join(key)}.json, the bound {name!r} {held}.")
+            curves[key] = by_tau[tau][name]
+        return curves
 
     def slope(self, curve: Array) -> float:
         """Of log bound against log N, over the last decade."""
         last = self.n >= self.n[-1] / 10
         return float(np.polyfit(np.log(self.n[last]), np.log(np.abs(curve[last])), 1)[0])
 
-    def table(self, values: dict[tuple[str, str], Any]) -> pd.DataFrame:
+    def table(self, values: Mapping[Key, object]) -> pd.DataFrame:
         """Data sets down, kinds across."""
-        rows: dict[str, dict[str, Any]] = {}
+        rows: dict[str, dict[str, object]] = {}
         for (name, kind), value in values.items():
-            rows.setdefault(BENCHMARKS[name].title, {})[KIND_TITLES[kind]] = value
+            rows.setdefault(DATASET_TITLES[name], {})[KIND_TITLES[kind]] = value
         return pd.DataFrame.from_dict(rows, orient="index")
 
-    def _slopes(self, curves: list[Array]) -> str:
-        slopes = [self.slope(curve) for curve in curves]
-        return f"slope {min(slopes):.2f} to {max(slopes):.2f}".replace("-", "−")
-
-    def _guide(self, axes: Any, curves: list[Array]) -> None:
-        level = min(np.abs(curve[-1]) for curve in curves) / 2
-        axes.plot(
-            self.n, level * np.sqrt(self.n[-1] / self.n), ":", color="0.45", label="slope −1/2"
-        )
-        axes.set(xscale="log", yscale="log")
-
-    @plots.styled
     def figure1(self, curves: Curves, label: str) -> Figure:
         """One row per kind with the seven data sets, on linear and on log axes."""
-        figure, grid = plt.subplots(3, 2, figsize=(6.6, 8), sharex="col")
-        for kind, (linear, log) in zip(PAPER_KINDS, grid, strict=True):
-            own = {name: curve for (name, each), curve in curves.items() if each == kind}
-            for name, curve in own.items():
-                index = PAPER_DATASETS.index(name)
-                look = {"color": plots.COLOURS[index], "linestyle": plots.DASHES[index % 3]}
-                for axes in (linear, log):
-                    axes.plot(self.n, curve, label=BENCHMARKS[name].title, **look)
-            if own:
-                self._guide(log, list(own.values()))
-                top = max(np.interp(1500, self.n, curve) for curve in own.values())
-                linear.set(title=KIND_TITLES[kind], ylabel=label, ylim=(0, top))
-                log.set(title=self._slopes(list(own.values())))
-        for axes in grid[-1]:
-            axes.set(xlabel="runs $N$")
-        grid[-1, 0].set_xticks([0, 25_000, 50_000])
-        plots.legend_above(figure, max(grid[:, 1], key=lambda axes: len(axes.lines)), columns=4)
-        return figure
+        by_kind = {(kind, name): curve for (name, kind), curve in curves.items()}
+        return self._panels(by_kind, KIND_TITLES, DATASET_TITLES, label, row_height=2.3)
 
-    @plots.styled
     def figure2(self, curves: Curves, label: str) -> Figure:
         """One row per data set with the three kinds, on linear and on log axes."""
-        names = list(dict.fromkeys(name for name, _ in curves))
-        figure, grid = plt.subplots(
-            len(names), 2, figsize=(6.6, 1 + 1.45 * len(names)), sharex="col", squeeze=False
-        )
-        for name, (linear, log) in zip(names, grid, strict=True):
-            own = {kind: curve for (each, kind), curve in curves.items() if each == name}
-            for kind, curve in own.items():
-                index = PAPER_KINDS.index(kind)
-                look = {"color": plots.COLOURS[index], "linestyle": plots.DASHES[index]}
+        return self._panels(curves, DATASET_TITLES, KIND_TITLES, label, row_height=1.45)
+
+    @plots.styled
+    def _panels(
+        self,
+        curves: Mapping[tuple[str, str], Array],
+        rows: dict[str, str],
+        lines: dict[str, str],
+        label: str,
+        row_height: float,
+    ) -> Figure:
+        """``curves`` has a row's name and a line's name as its key. The two dicts give titles."""
+        present = [row for row in rows if any((row, line) in curves for line in lines)]
+        size = (6.6, 1 + row_height * len(present))
+        figure, grid = plt.subplots(len(present), 2, figsize=size, sharex="col", squeeze=False)
+        for row, (linear, log) in zip(present, grid, strict=True):
+            own = {line: curves[row, line] for line in lines if (row, line) in curves}
+            for line, curve in own.items():
+                index = list(lines).index(line)
+                look = {"color": plots.COLOURS[index], "linestyle": plots.DASHES[index % 3]}
                 for axes in (linear, log):
-                    axes.plot(self.n, curve, label=KIND_TITLES[kind], **look)
-            self._guide(log, list(own.values()))
+                    axes.plot(self.n, curve, label=lines[line], **look)
+
             top = max(np.interp(1500, self.n, curve) for curve in own.values())
-            linear.set(title=BENCHMARKS[name].title, ylim=(0, top))
-            log.set(title=self._slopes(list(own.values())))
+            linear.set(title=rows[row], ylim=(0, top))
+            lowest = min(abs(curve[-1]) for curve in own.values())
+            guide = lowest / 2 * np.sqrt(self.n[-1] / self.n)
+            log.plot(self.n, guide, ":", color="0.45", label="slope −1/2")
+            slopes = [self.slope(curve) for curve in own.values()]
+            title = f"slope {min(slopes):.2f} to {max(slopes):.2f}".replace("-", "−")
+            log.set(title=title, xscale="log", yscale="log")
         for axes in grid[-1]:
             axes.set(xlabel="runs $N$")
         grid[-1, 0].set_xticks([0, 25_000, 50_000])
         figure.supylabel(label, fontsize=11)
-        plots.legend_above(figure, grid[0, 1], columns=4)
+        plots.legend_above(figure, max(grid[:, 1], key=lambda axes: len(axes.lines)), columns=4)
         return figure
