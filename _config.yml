@@ -45,6 +45,7 @@ sphinx:
       - sphinx.ext.autodoc
       - sphinx.ext.napoleon
       - pacdgp.site.extension
+      - pacdgp.explorer.extension
     autodoc_member_order: bysource
     autodoc_mock_imports: [tensorflow, tensorflow_probability, gpflow]
     autodoc_typehints: none

@@ -1,0 +1,156 @@
+const DEFAULTS = { n: Infinity, tau: 0.05, S: 1, delta: 1 }; // S and δ multiply Section 5.1's values
+const LOOKS = {
+  theorem3: ["Theorem 3, as printed", "var(--red)", "none"],
+  uniform: ["G1, uniform", "var(--blue)", "none"],
+  held_out: ["G2, held out", "var(--green)", "7 4"],
+  anchored: ["G8, anchored", "var(--pink)", "9 3 2 3"],
+  sharp: ["G7, sharp", "var(--amber)", "none"],
+  gap_quantile: ["Exact quantile", "currentColor", "2 4"],
+  kl: ["KL / √N", "var(--blue)", "7 4"],
+  confidence: ["log(1/τ) / √N", "currentColor", "2 4"],
+  noise: ["Noise A / √N", "var(--green)", "9 3 2 3"],
+  residual: ["Residual / √N", "var(--pink)", "4 3"],
+};
+
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+
+/** Theorem 3's terms over N, at λ = √N. The residual is (S/δ)²·1ᵀW1/2, summed over the layers. */
+function printedTerms({ n, equation18: parts }, { tau, S, delta }) {
+  const limits = parts.lipschitz.map((own, layer) => (S * own) / (delta * parts.delta[layer]));
+  const overRoot = (numerator) => n.map((runs, at) => numerator(at) / Math.sqrt(runs));
+  return {
+    kl: overRoot(() => sum(Object.values(parts.kl))),
+    confidence: overRoot(() => -Math.log(tau)),
+    noise: overRoot((at) => sum(parts.noise.map((layer) => layer[at]))),
+    residual: overRoot((at) => sum(parts.ones.map((ones, layer) => (limits[layer] ** 2 * ones[at]) / 2))),
+  };
+}
+
+/** The member of a rising grid that is nearest on a log scale. */
+function nearest(grid, wanted) {
+  const distance = (value) => Math.abs(Math.log(value / Math.min(wanted, grid.at(-1))));
+  return grid.reduce((best, value) => (distance(value) < distance(best) ? value : best));
+}
+
+/** Settings that the models can show, as near as possible to those wanted. */
+function settle(models, wanted) {
+  const among = (options, name) => (Object.hasOwn(options, name) ? name : Object.keys(options)[0]);
+  const number = (name) => (Number(wanted[name]) > 0 ? Number(wanted[name]) : DEFAULTS[name]);
+  const factor = (name) => Math.min(Math.max(number(name), 0.01), 100);
+  const data = among(models, wanted.data);
+  const kind = among(models[data], wanted.kind);
+  const model = models[data][kind];
+  const n = nearest(model.n, number("n"));
+  const tau = nearest(model.taus, number("tau"));
+  return { data, kind, n, tau, S: factor("S"), delta: factor("delta") };
+}
+
+/** A chart, and the table that is also its legend. `compare` gives the table's last column. */
+function drawPanel(panel, n, chosen, named, compare) {
+  const curves = Object.entries(named).map(([name, values]) => {
+    const [label, colour, dashes] = LOOKS[name];
+    return { name, label, colour, dashes, values: values.map((value) => value ?? Infinity) };
+  });
+  drawChart(panel.querySelector("svg"), n, curves, chosen);
+  const row = (curve) => `<tr data-curve="${curve.name}">
+    <th scope="row"><svg aria-hidden="true"><path d="M0 5H24" ${stroke(curve)}/></svg>${curve.label}</th>
+    <td>${show(curve.values[chosen])}</td><td>${compare(curve.values[chosen])}</td></tr>`;
+  panel.querySelector("tbody").innerHTML = curves.map(row).join("");
+  panel.querySelector(".remark").textContent = curves
+    .filter(({ values }) => values.some((value) => value <= 0))
+    .map(({ label }) => `Where “${label}” is negative, the chart shows its size.`)
+    .join(" ");
+}
+
+function drawResults(root, model, state) {
+  const chosen = model.n.indexOf(state.n);
+  const terms = printedTerms(model, state);
+  const theorem3 = model.n.map((_, at) => sum(Object.values(terms).map((term) => term[at])));
+  const gap = model.gap[model.taus.indexOf(state.tau)];
+  const quantile = gap.gap_quantile[chosen];
+  const ratio = (value) => (quantile > 0 ? show(value / quantile, value < 1.001 * quantile ? 6 : 4) : "–");
+  const share = (value) => (theorem3[chosen] > 0 ? `${show((100 * value) / theorem3[chosen], 3)}%` : "–");
+  const [boundsPanel, termsPanel] = root.querySelectorAll(".panel");
+  drawPanel(boundsPanel, model.n, chosen, { theorem3, ...gap }, ratio);
+  drawPanel(termsPanel, model.n, chosen, { theorem3, ...terms }, share);
+}
+
+function drawControls(root, models, titles, state) {
+  const controls = root.querySelector("form").elements;
+  const model = models[state.data][state.kind];
+  const write = (name, text) =>
+    root.querySelectorAll(`[data-shows="${name}"]`).forEach((each) => (each.textContent = text));
+  function menu(name, options) {
+    const offered = [...controls[name].options].map((option) => option.value);
+    if (String(offered) !== String(options)) {
+      controls[name].replaceChildren(...options.map((option) => new Option(titles[option], option)));
+    }
+    controls[name].value = state[name];
+  }
+  function slider(name, position, text) {
+    controls[name].value = position;
+    controls[name].setAttribute("aria-valuetext", text);
+    write(name, text);
+  }
+  menu("data", Object.keys(models));
+  menu("kind", Object.keys(models[state.data]));
+  controls.n.max = model.n.length - 1;
+  controls.tau.max = model.taus.length - 1;
+  slider("n", model.n.indexOf(state.n), state.n.toLocaleString("en"));
+  slider("tau", model.taus.indexOf(state.tau), show(state.tau));
+  slider("S", Math.log10(state.S), `× ${show(state.S)}`);
+  slider("delta", Math.log10(state.delta), `× ${show(state.delta)}`);
+
+  const layers = (values, factor) => values.map((value) => show(factor * value, 3)).join(", ");
+  const S = layers(model.equation18.lipschitz, state.S);
+  const delta = layers(model.equation18.delta, state.delta);
+  write("model", `${model.about ? `${model.about}. ` : ""}Layer by layer, S = ${S} and δ = ${delta}.`);
+}
+
+function start(root) {
+  const { models, titles } = JSON.parse(root.querySelector("script").textContent);
+  const isPage = "page" in root.dataset;
+  const inAddress = () => settle(models, Object.fromEntries(new URLSearchParams(location.search)));
+  let state = isPage ? inAddress() : settle(models, {});
+  let pause;
+
+  const model = () => models[state.data][state.kind];
+  function draw() {
+    drawControls(root, models, titles, state);
+    drawResults(root, model(), state);
+  }
+  function remember() {
+    const query = String(new URLSearchParams(state));
+    if (query !== String(new URLSearchParams(inAddress()))) history.pushState(null, "", `?${query}#${root.id}`);
+  }
+  function change(changes) {
+    state = settle(models, { ...state, ...changes });
+    draw();
+    // A drag or a held key makes one step of the history, not hundreds.
+    clearTimeout(pause);
+    if (isPage) pause = setTimeout(remember, 300);
+  }
+  function restore() {
+    clearTimeout(pause);
+    if (isPage) state = inAddress();
+    draw();
+  }
+
+  root.addEventListener("input", ({ target: { name, value, type } }) => {
+    const grid = { n: model().n, tau: model().taus }[name];
+    if (type !== "range") change({ [name]: value });
+    else change({ [name]: grid ? grid[value] : (10 ** value).toPrecision(3) });
+  });
+  // The book's theme turns the page on an arrow key.
+  root.addEventListener("keydown", (event) => event.key.startsWith("Arrow") && event.stopPropagation());
+  root.querySelector("button").addEventListener("click", () => change(DEFAULTS));
+  addEventListener("popstate", restore);
+  addEventListener("pageshow", restore);
+  new ResizeObserver(() => drawResults(root, model(), state)).observe(root.querySelector("svg"));
+  draw();
+}
+
+for (const root of document.querySelectorAll(".bound-explorer:not([data-ready])")) {
+  root.dataset.ready = "yes";
+  start(root);
+}
