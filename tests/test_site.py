@@ -37,7 +37,8 @@ HIDDEN_CONTENT = """async () => {
     const edge = Math.min(box.getBoundingClientRect().right, innerWidth);
     const width = Math.max(content.scrollWidth, content.offsetWidth ?? 0);
     const right = content.getBoundingClientRect().left + width;
-    const cued = box.nextElementSibling?.matches(".scroll-cue") && getComputedStyle(box).overflowX === "auto";
+    const beside = box.matches(".math") ? box.nextElementSibling : box.previousElementSibling;
+    const cued = beside?.matches(".scroll-cue") && getComputedStyle(box).overflowX === "auto";
     if (right > edge + 2 && !cued) faults.push(content.parentElement.textContent.slice(0, 60));
   }
   if (document.documentElement.scrollWidth > innerWidth) faults.push("the page is too wide");

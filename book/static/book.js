@@ -1,19 +1,20 @@
 (() => {
   const SCROLLERS = "div.math, span.math.too-wide, .text_html, .pst-scrollable-table-container";
 
-  /** Fade the edges behind which there is more, and say so in words below. */
+  /** Fade the edges behind which there is more, and say so in words. */
   function cueScrolling(element) {
     const cue = Object.assign(document.createElement("span"), {
       className: "scroll-cue",
       textContent: "scroll for more →",
     });
+    const side = element.matches(".math") ? "afterend" : "beforebegin"; // a table may be long
     function update() {
       const hidden = element.scrollWidth - element.clientWidth;
       const scrolls = hidden > 1;
       element.classList.toggle("more-left", scrolls && element.scrollLeft > 1);
       element.classList.toggle("more-right", scrolls && element.scrollLeft < hidden - 1);
       if (scrolls) element.tabIndex = 0;
-      if (scrolls && !cue.isConnected) element.after(cue);
+      if (scrolls && !cue.isConnected) element.insertAdjacentElement(side, cue);
       if (!scrolls) cue.remove();
     }
     element.addEventListener("scroll", update, { passive: true });
