@@ -27,6 +27,8 @@ parts:
       - file: notebooks/12_guarantees
       - file: notebooks/any_noise
       - file: notebooks/13_certify
+      - file: notebooks/one_record
+      - file: notebooks/learning_by_a_bound
   - caption: Going further
     numbered: 1
     chapters:
