@@ -174,9 +174,9 @@ def quasi_real_runs(moments: Moments, n: int, seed: int = 0) -> Figure:
     low, high, steps = mean, mean, np.arange(len(mean))
     for runs in stream_runs(moments, n, seed):
         low, high = np.minimum(low, runs.min(axis=1)), np.maximum(high, runs.max(axis=1))
-    axes.fill_between(steps, low, high, color=COLOURS[5], linewidth=0, label=f"range of {n:,} runs")
-    axes.plot(steps, runs[:, :20], color=MODEL, linewidth=0.5)[0].set_label("single runs")
-    axes.plot(steps, mean, color="white", linewidth=0.9)
+    axes.fill_between(steps, low, high, color="0.8", linewidth=0, label=f"range of {n:,} runs")
+    axes.plot(steps, runs[:, :20], color=DATA, linewidth=0.3)[0].set_label("single runs")
+    axes.plot(steps, mean, color=MODEL, linewidth=1.2, label="mean μ")
     axes.set(xlabel="state", ylabel="standardised output")
     legend_above(figure)
     return figure

@@ -28,6 +28,7 @@ from .form import SAVED
 log = logging.getLogger("pacdgp")
 PARTS = ("_config.yml", "_toc.yml", "book", "notebooks", "data")
 KEPT_PAGES = 200
+CODE_SUFFIXES = (".py", ".html", ".js", ".css")
 # Jupyter Book ends each failure with one. A traceback within a warning says more, and stays.
 OWN_TRACEBACK = re.compile(r'Traceback \(most recent.*\n +File "(?:<string>|.*jupyter_book)')
 LAUNCHER = f"""
@@ -78,6 +79,13 @@ def copy_sources(sources: Path, target: Path, student: bool = False) -> None:
         nbformat.write(read_notebook(path, student=True), path)
 
 
+def _copy_results(results: Path, target: Path) -> None:
+    """The explorer page is no notebook, and finds a reader's own results here."""
+    target.mkdir()
+    for file in results.glob("*.json"):
+        shutil.copyfile(file, target / file.name)
+
+
 def page_key(notebook: Path, given: Mapping[str, Any], shared: str) -> str:
     """A hash of a notebook, its parameters, and the files that they name."""
     files = [Path(v) for v in given.values() if isinstance(v, str) and Path(v).is_absolute()]
@@ -86,7 +94,7 @@ def page_key(notebook: Path, given: Mapping[str, Any], shared: str) -> str:
 
 def shared_key(sources: Path) -> str:
     """A hash of what every page depends on: the package and the data."""
-    code = sorted(path for path in PACKAGE.rglob("*") if path.suffix in (".py", ".html"))
+    code = sorted(path for path in PACKAGE.rglob("*") if path.suffix in CODE_SUFFIXES)
     beside = [
         path
         for path in sorted(sources.glob("notebooks/[!.]*"))
@@ -201,6 +209,8 @@ def build(
     with lock:
         shutil.rmtree(copy := work / "source", ignore_errors=True)
         copy_sources(sources, copy, student)
+        if values.get("results"):
+            _copy_results(Path(values["results"]), copy / "results")
         paths, shared = chapters(copy), shared_key(sources)
         own = {
             paths[name]: {key: value for key, value in values.items() if key in declared[name]}
