@@ -14,6 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import charset_normalizer  # noqa: F401  (the reader would import it while it is measured)
 import numpy as np
 import pandas as pd
 
@@ -39,7 +40,9 @@ def too_long(path: Path) -> None:
 
 FILES = {
     "plain CSV": lambda path: table().to_csv(path, index=False),
-    "decimal commas": lambda path: table().to_csv(path, index=False, sep=";", decimal=","),
+    "decimal commas, CRLF": lambda path: table().to_csv(
+        path, index=False, sep=";", decimal=",", lineterminator="\r\n"
+    ),
     "time stamps": with_stamps,
     "five million rows": too_long,
 }

@@ -6,6 +6,7 @@ import gzip
 import io
 import logging
 import lzma
+import re
 import warnings
 import zipfile
 
@@ -297,6 +298,15 @@ def test_workbooks(read):
     assert_clean(read(formulas, inputs="Valve", output="Flow"))
 
 
+def test_a_formula_gives_its_stored_value(read):
+    content = workbook([("Valve", "Flow"), *((u, f"={y}") for u, y in np.c_[U, Y])])
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        parts = {name: archive.read(name) for name in archive.namelist()}
+    sheet = "xl/worksheets/sheet1.xml"
+    parts[sheet] = re.sub(rb"<f>(.*?)</f>(<v ?/>|<v></v>)", rb"<f>\1</f><v>\1</v>", parts[sheet])
+    assert_clean(read(zipped(**parts)))
+
+
 TIME = np.arange(STEPS) / 10
 SIGNALS = np.array(
     [(U, "u", 1), (Y, "y", 1)], [(name, object) for name in ("values", "label", "size")]
@@ -311,6 +321,7 @@ CONTAINERS = {
     "records.npy": saved(np.save, np.rec.fromarrays([Y, U], names="y,u")),
     "version4.mat": saved(savemat, {"u": U, "y": Y}, format="4"),
     "struct.mat": saved(savemat, {"log": {"u": U, "y": Y, "t": TIME, "Ts": 0.1, "name": "x"}}),
+    "cells.mat": saved(savemat, {"log": np.array([U, Y, "rig"], object)}),
     "workspace.mat": saved(savemat, {"tout": TIME, "valve": U, "yout": Y}),
     "signals.mat": saved(savemat, {"out": {"signals": SIGNALS, "time": TIME}}),
     "two records.mat": saved(savemat, {"u": U, "y": Y, "uv": U[:20], "yv": Y[:20]}),

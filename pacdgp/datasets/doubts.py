@@ -24,10 +24,11 @@ def _outliers(values: Array) -> Array:
     low = np.quantile(values[~is_code], 0.05, method="higher")
     high = np.quantile(values[~is_code], 0.95, method="lower")
     rest = values[~is_code & (np.abs(values - (low + high) / 2) <= 10 * (high - low))]
-    distance = np.maximum(values - rest.max(), rest.min() - values)
     if np.ptp(rest) == 0:  # a pulse is no outlier
         return np.flatnonzero(is_code)
-    return np.flatnonzero(distance > np.where(is_code, 1, 10) * np.ptp(rest))
+    outside = np.flatnonzero((values < rest.min()) | (values > rest.max()))
+    distance = np.maximum(values[outside] - rest.max(), rest.min() - values[outside])
+    return outside[distance > np.where(is_code[outside], 1, 10) * np.ptp(rest)]
 
 
 def _error_codes(path: Path, table: Table, column: Column) -> Iterator[str]:

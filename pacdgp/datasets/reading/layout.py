@@ -123,4 +123,4 @@ class Layout:
         is_data[first : last + 1] = True
         for row in map(self.text.row, np.searchsorted(self.text.starts, found) + 1):
             is_data[row.number] &= row.line not in repeated and not self._is_skipped(row)
-        return np.flatnonzero(is_data)
+        return np.flatnonzero(is_data).astype(np.int32)

@@ -60,7 +60,7 @@ def _from_workbook(archive: zipfile.ZipFile, options: Options) -> Table:
     title = str(options.sheet or next(iter(numeric or sheets)))
     if title not in sheets or (options.sheet is None and len(numeric) > 1):
         raise InputError(f"Choose one of the sheets {list(sheets)} with --sheet.")
-    writer = csv.writer(buffer := io.StringIO())
+    writer = csv.writer(buffer := io.StringIO(), lineterminator="\n")
     for row in sheets[title]:
         writer.writerow("" if cell is None else " ".join(str(cell).split()) for cell in row)
     table = from_text(Text(buffer.getvalue().rstrip().encode(), ","), options)
@@ -147,6 +147,8 @@ def read_table(content: bytes, suffix: str, options: Options, wanted: list[str])
     if b"\0\0" in content:
         raise InputError(f"This {suffix} file is not a text table: it has blocks of NUL bytes.")
     content = content.replace(b"\0", b"")  # which reads UTF-16 that lacks its mark
+    for ending in (b"\r\r\n", b"\r\n", b"\r"):
+        content = content.replace(ending, b"\n")
     table = from_text(Text(content), options)
     if not options.encoding and any(_GARBLED.search(column.name) for column in table.columns):
         raise InputError("Its names are garbled. Set --encoding, such as gbk, cp932 or cp1251.")

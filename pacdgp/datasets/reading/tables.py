@@ -170,10 +170,10 @@ def from_text(text: Text, options: Options) -> Table:
         column.unit = units.cell(index).strip("[]()") if units else bracketed
         if name or column.kind != "missing":
             table.columns.append(column)
-    _parse_numbers(table, text.separator, options.decimal)
     left = np.delete(np.arange(1, text.length + 1), rows - 1)
     if (left := left[left != (header[0].number if header else 0)]).size:
         table.notes.append(f"Not read as data: row(s) {_spans(left)}.")
     if any(text.row(number).width > width for number in rows[:SAMPLE]):
         table.notes.append(f"Left out the notes to the right of column {width}.")
+    _parse_numbers(table, text.separator, options.decimal)
     return table

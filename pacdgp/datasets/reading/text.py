@@ -83,12 +83,10 @@ class Text:
     """UTF-8 content. Its rows count from 1, as in a spreadsheet, and are split only on demand."""
 
     def __init__(self, content: bytes, separator: str = "") -> None:
-        for ending in (b"\r\r\n", b"\r\n", b"\r"):
-            content = content.replace(ending, b"\n")
         whole_number("The number of rows", content.count(b"\n") + 1, maximum=MOST_ROWS)
         self.content = _MULTILINE.sub(lambda cell: cell[0].replace(b"\n", b" "), content)
         breaks = np.flatnonzero(np.frombuffer(self.content, np.uint8) == ord("\n"))
-        self.starts = np.r_[-1, breaks, len(self.content)] + 1
+        self.starts = np.r_[-1, breaks, len(self.content)].astype(np.int32) + 1
         self.length = len(breaks) + 1
         self.separator = separator
         self.is_sheet = bool(separator)  # whose cells cannot slip into another column
