@@ -15,6 +15,7 @@ parts:
     chapters:
       - file: notebooks/04_assumptions
       - file: notebooks/05_theorem1
+      - file: notebooks/appendix_c
       - file: notebooks/06_theorem2
       - file: notebooks/07_theorem3
       - file: notebooks/08_oracle
