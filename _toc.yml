@@ -26,6 +26,7 @@ parts:
     numbered: 1
     chapters:
       - file: notebooks/12_guarantees
+      - file: notebooks/sharp_bounds
       - file: notebooks/risk_bounds
       - file: notebooks/any_noise
       - file: notebooks/13_certify
