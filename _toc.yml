@@ -35,6 +35,7 @@ parts:
   - caption: Going further
     numbered: 1
     chapters:
+      - file: notebooks/large_bounds
       - file: notebooks/14_static_models
       - file: notebooks/15_own_data
   - caption: Teaching
