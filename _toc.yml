@@ -18,6 +18,7 @@ parts:
       - file: notebooks/appendix_c
       - file: notebooks/06_theorem2
       - file: notebooks/07_theorem3
+      - file: notebooks/nats
       - file: notebooks/08_oracle
       - file: notebooks/09_covering
       - file: notebooks/10_experiments
