@@ -162,13 +162,17 @@ class StoredResults:
                     axes.plot(self.n, curve, label=lines[line], **look)
 
             top = max(np.interp(1500, self.n, curve) for curve in own.values())
-            linear.set(title=rows[row], ylim=(0, top))
+            linear.set_ylim(0, top)
+            linear.set_title(rows[row], y=1)
             lowest = min(abs(curve[-1]) for curve in own.values())
             guide = lowest / 2 * np.sqrt(self.n[-1] / self.n)
             log.plot(self.n, guide, ":", color="0.45", label="slope −1/2")
             slopes = [self.slope(curve) for curve in own.values()]
             title = f"slope {min(slopes):.2f} to {max(slopes):.2f}".replace("-", "−")
-            log.set(title=title, xscale="log", yscale="log")
+            log.set(xscale="log", yscale="log")
+            # Laying out minor ticks, and finding room for titles, would take most of the time.
+            log.minorticks_off()
+            log.set_title(title, y=1)
         for axes in grid[-1]:
             axes.set(xlabel="runs $N$")
         grid[-1, 0].set_xticks([0, 25_000, 50_000])
