@@ -37,6 +37,7 @@ parts:
     numbered: 1
     chapters:
       - file: notebooks/large_bounds
+      - file: notebooks/extend_it
       - file: notebooks/14_static_models
       - file: notebooks/15_own_data
   - caption: Teaching
