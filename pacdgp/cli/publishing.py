@@ -104,7 +104,9 @@ def sweep(grid_file: Path, out: Path | None, workers: int | None, scheduler: str
 
     grid, out = read_grid(grid_file), out or grid_file.with_name(f"{grid_file.stem}-results")
     out.mkdir(parents=True, exist_ok=True)
-    check_output(out / "results.csv", [str(v) for job in grid.jobs for v in job.settings.values()])
+    check_output(
+        out / "results.csv", [str(v) for job in grid.jobs for v in job.settings.values()], "table"
+    )
     with dask_executor(scheduler, workers) as executor:
         frame = summary.table(grid, run_jobs(grid.jobs, out / "jobs", executor))
     write_csv(frame, out / "results.csv")

@@ -34,10 +34,6 @@ class Moments:
     scale: float = 1.0
     lead: int = 0
 
-    @property
-    def blocks(self) -> tuple[LayerLaw, ...]:
-        return self.layers
-
     def __repr__(self) -> str:
         names = ", ".join(layer.name for layer in self.layers)
         return f"<Moments of {self.layers[0].states} states: {names}>"
