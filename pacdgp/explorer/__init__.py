@@ -38,6 +38,8 @@ def stored_explorer(stored: StoredResults) -> str:
     for (name, kind), result in stored.results.items():
         model = _model(stored.n, result["equation18"], stored_bounds(result))
         about = f"K = {result['states']:,} states, {result['parameters']} parameters"
+        if "gap" not in result:
+            about += ". These results date from release 1, which stored neither G7 nor G8"
         models.setdefault(name, {})[kind] = {**model, "about": about}
     template = _TEMPLATES.get_template("widget.html")
     return template.render(models=models, titles=DATASET_TITLES | KIND_TITLES, is_page=True)
