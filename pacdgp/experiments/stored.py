@@ -78,6 +78,7 @@ class StoredResults:
         if not self.results:
             raise InputError(f"{folder} holds no results. Run `pacdgp reproduce --out {folder}`.")
         self.n = np.array(next(iter(self.results.values()))["n"])
+        self._bounds = {key: stored_bounds(result) for key, result in self.results.items()}
 
     def equation18_term(
         self, lipschitz: ArrayLike | None = None, delta: ArrayLike | None = None
@@ -110,13 +111,12 @@ class StoredResults:
     def bound(self, name: str, tau: float) -> Curves:
         """A bound, by its name in ``pacdgp.bounds``, at a τ for which every result holds it."""
         curves = {}
-        for key, result in self.results.items():
-            by_tau = stored_bounds(result)
+        for key, by_tau in self._bounds.items():
             taus = sorted(each for each, named in by_tau.items() if name in named)
             if tau not in taus:
                 held = f"is stored for tau in {taus}, not {tau!r}" if taus else "is not stored"
                 raise InputError(f"In {'_'.join(key)}.json, the bound {name!r} {held}.")
-            curves[key] = by_tau[tau][name]
+            curves[key] = by_tau[tau][name].copy()
         return curves
 
     def slope(self, curve: Array) -> float:
