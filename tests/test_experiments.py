@@ -1,3 +1,5 @@
+import json
+import shutil
 from functools import partial
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from pacdgp.experiments.stored import StoredResults
 from pacdgp.runner import Job, run_jobs
 
 DATA = Path(__file__).parent.parent / "data"
+RELEASE1 = Path(__file__).parent / "files" / "release1_results"
 
 
 def test_the_runner_resumes_and_survives_a_failure(tmp_path):
@@ -44,7 +47,57 @@ def test_the_stored_results_are_complete():
     assert sum(path.stat().st_size for path in DATA.rglob("*") if path.suffix != ".png") < 10**6
 
 
+@pytest.mark.parametrize("path", sorted(DATA.glob("*.json")), ids=lambda path: path.stem)
+def test_a_result_holds_the_gaps_bounds_in_their_order(path):
+    gap = json.loads(path.read_text()).get("gap")
+    if gap is None:
+        pytest.xfail("this is still the file of release 1, without sharp and anchored")
+    assert {"0.001", "0.05", "0.5"} <= gap.keys()
+    names = ("sharp", "anchored", "held_out", "uniform")
+    grid = np.array([[at[name] for name in names] for at in gap.values()])  # [τ, bound, N]
+    assert (np.diff(grid, axis=0) < 0).all() and (np.diff(grid, axis=1) > 0).all()
+    np.testing.assert_allclose(gap["0.05"]["sharp"], gap["0.05"]["gap_quantile"], rtol=0.005)
+
+
+def test_a_result_of_release_1_opens_whole():
+    raw = json.loads((RELEASE1 / "drive_ss.json").read_text())
+    stored = StoredResults(RELEASE1)
+    assert stored.results == {("drive", "ss"): raw}
+    for tau, named in raw["bounds"].items():
+        for name, terms in named.items():
+            expected = np.sum(list(terms.values()), axis=0)
+            np.testing.assert_allclose(stored.bound(name, float(tau))["drive", "ss"], expected)
+    for draw in (stored.figure1, stored.figure2):
+        _, log = draw(stored.theorem3(0.5), "bound").axes
+        np.testing.assert_allclose(
+            log.lines[0].get_ydata(), stored.bound("theorem3", 0.5)["drive", "ss"], rtol=1e-7
+        )
+    with pytest.raises(pacdgp.InputError, match=r"drive_ss\.json.*'sharp' is not stored"):
+        stored.bound("sharp", 0.05)
+    with pytest.raises(pacdgp.InputError, match=r"\[0\.05, 0\.5\], not 0\.1"):
+        stored.bound("uniform", 0.1)
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda content: content[: len(content) // 2], "is damaged"),
+        (lambda content: b"", "is damaged"),
+        (lambda content: b"[]", "is damaged"),
+        (lambda content: b"\xff" + content, "is damaged"),
+        (lambda content: content.replace(b'"ones"', b'"once"'), "is damaged"),
+        (lambda content: content.replace(b'"n":[1,', b'"n":['), "is damaged"),
+        (lambda content: content.replace(b'"format":1', b'"format":2'), "needs a newer pacdgp"),
+    ],
+)
+def test_a_file_that_cannot_be_read_is_named(tmp_path, damage, message):
+    (tmp_path / "drive_ss.json").write_bytes(damage((DATA / "drive_ss.json").read_bytes()))
+    with pytest.raises(pacdgp.InputError, match=rf"drive_ss\.json {message}"):
+        StoredResults(tmp_path)
+
+
 def test_reproduce_gives_the_stored_results_for_any_constants(cli, reference):
+    shutil.copytree(RELEASE1, "new")  # it lacks the sharp bound, and so does not count as done
     assert cli("reproduce --dataset drive --kind ss --out new").code == 0
     assert "already done" in cli("reproduce --dataset drive --kind ss --out new").err
     moments = pacdgp.load("published:drive/ss", trainable=False).moments()
@@ -55,6 +108,11 @@ def test_reproduce_gives_the_stored_results_for_any_constants(cli, reference):
         np.testing.assert_allclose(
             stored.theorem3(0.2, 3, [1, 2, 3])["drive", "ss"], expected, rtol=1e-7
         )
+        for name in ("sharp", "anchored"):
+            expected = getattr(pacdgp.bounds, name)(moments, n=stored.n, tau=0.001).value
+            np.testing.assert_allclose(
+                stored.bound(name, 0.001)["drive", "ss"], expected, rtol=1e-5
+            )
 
 
 def test_a_sweep_of_notebooks_on_local_workers(cli):
