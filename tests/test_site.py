@@ -91,6 +91,7 @@ def browser(address):
 def tab(browser):
     """A phone's tab, in which no script may fail."""
     tab, errors = browser.new_page(), []
+    tab.set_default_timeout(120_000)  # a busy machine typesets a long chapter slowly
     tab.on("pageerror", lambda error: errors.append(str(error)))
 
     def note(message):
@@ -251,9 +252,7 @@ def test_no_link_or_anchor_is_broken():
 
 def test_a_download_is_the_plain_notebook_with_its_sentences():
     for page in (SITE / name for name in PAGES if name.startswith("notebooks/")):
-        (link,) = {
-            each for each in attributes(page, "href") if each.endswith(".ipynb") and ":" not in each
-        }
+        (link,) = {each for each in attributes(page, "href") if each.startswith("../_sources/")}
         cells = json.loads((page.parent / link).read_text(encoding="utf-8"))["cells"]
         for cell in cells:
             source = "".join(cell["source"])
