@@ -32,10 +32,14 @@ def _curve(values: list[float | None]) -> Array:
     return np.nan_to_num(np.array(values, dtype=float), nan=np.inf)
 
 
+def _total(terms: dict[str, list[float | None]]) -> Array:
+    return np.sum([_curve(term) for term in terms.values()], axis=0)
+
+
 def stored_bounds(result: Result) -> dict[float, dict[str, Array]]:
     """All of one result's bounds over N, by τ and by name."""
     found = {
-        float(tau): {name: sum(map(_curve, terms.values())) for name, terms in named.items()}
+        float(tau): {name: _total(terms) for name, terms in named.items()}
         for tau, named in result["bounds"].items()
     }
     for tau, named in result.get("gap", {}).items():  # release 1 did not store these
