@@ -43,7 +43,10 @@ parts:
   - caption: Teaching
     chapters:
       - file: book/teaching
+      - file: notebooks/homework_beginnings
+      - file: notebooks/homework_paper
       - file: notebooks/16_homework
+      - file: notebooks/homework_further
   - caption: Manual
     chapters:
       - file: book/explorer

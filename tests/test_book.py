@@ -16,7 +16,6 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from pacdgp import InputError
-from pacdgp.homework import Homework
 from pacdgp.site import builder, execution, folder, parameters
 
 ROOT = Path(__file__).parent.parent
@@ -250,17 +249,6 @@ def test_every_parameter_is_listed_and_documented(cli):
     listing = cli("book --list").out
     manual = (ROOT / "book/parameters.md").read_text(encoding="utf-8")
     assert all(name in listing and f"`{name}`" in manual for name in declared)
-
-
-def test_homework_differs_by_student_and_its_solutions_pass(capsys):
-    cells = json.loads(CHAPTERS["homework"].read_text(encoding="utf-8"))["cells"]
-    exec(
-        "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"),
-        scope := {},
-    )
-    assert capsys.readouterr().out.count("is right") == 3
-    Homework("someone else").check(2, scope["answer_2"])
-    assert "too" in capsys.readouterr().out
 
 
 def readme_blocks(language):

@@ -31,7 +31,8 @@ def test_it_has_its_parts(path):
     assert sum("parameters" in form.tags(cell) for cell in cells) == 1
     assert all(part in text for part in ("**You will", "**You need", "## Summary", "## Exercises"))
     exercises = len(re.findall(r"^### Exercise \d", text, re.M))
-    assert 2 <= exercises <= 5 and sources.count(form.SOLUTION_HEADING) == exercises
+    solutions = 0 if "homework" in path.stem else exercises
+    assert 2 <= exercises <= 5 and sources.count(form.SOLUTION_HEADING) == solutions
 
 
 @pytest.mark.parametrize("name", RELEASE_1.namelist())
