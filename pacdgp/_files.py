@@ -24,7 +24,10 @@ Kind = Literal["model", "table", "report", "figure"]
 # A measured record is no table of results, although both are CSV.
 _KINDS: dict[Kind, tuple[tuple[str, ...], bytes]] = {
     "model": ((".npz",), rb"PK\x03\x04.{26}header\.npy"),
-    "table": ((".csv", ".tsv", ".txt", ".dat"), rb"[^\n]*\b(mean[,\t]variance|job)\b"),
+    "table": (
+        (".csv", ".tsv", ".txt", ".dat"),
+        rb"[^\n]*\b(mean[,\t]variance|job|passed[,\t]out of)\b",
+    ),
     "report": ((".html", ".htm"), rb"(?i)\s*<(!doctype )?html"),
     "figure": ((".png", ".pdf", ".svg", ".jpg", ".jpeg"), rb"\x89PNG|%PDF|\xff\xd8|<\?xml.*<svg"),
 }

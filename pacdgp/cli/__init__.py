@@ -15,10 +15,23 @@ from .certifying import certify
 from .messages import on_standard_error
 from .modelling import fetch, fit, predict, simulate
 from .publishing import book, notebooks, reproduce, sweep
+from .teaching import homework
 
 
 @click.group(
-    commands=[book, notebooks, fetch, fit, simulate, predict, bound, certify, reproduce, sweep],
+    commands=[
+        book,
+        notebooks,
+        fetch,
+        fit,
+        simulate,
+        predict,
+        bound,
+        certify,
+        reproduce,
+        sweep,
+        homework,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="pacdgp")

@@ -113,7 +113,7 @@ def _from_arrays(variables: object, options: Options, wanted: list[str]) -> Tabl
     return table
 
 
-def _as_utf8(content: bytes, encoding: str | None) -> bytes:
+def as_utf8(content: bytes, encoding: str | None) -> bytes:
     from charset_normalizer import from_bytes
 
     # Tables look messy to the library, which then picks badly. So let it judge only one letter.
@@ -143,7 +143,7 @@ def read_table(content: bytes, suffix: str, options: Options, wanted: list[str])
         from scipy.io import loadmat
 
         return _from_arrays(loadmat(io.BytesIO(content), simplify_cells=True), options, wanted)
-    content = _as_utf8(content, options.encoding)
+    content = as_utf8(content, options.encoding)
     if b"\0\0" in content:
         raise InputError(f"This {suffix} file is not a text table: it has blocks of NUL bytes.")
     content = content.replace(b"\0", b"")  # which reads UTF-16 that lacks its mark
