@@ -21,7 +21,7 @@ from filelock import FileLock, Timeout
 from .._checks import InputError, one_of
 from .._files import PACKAGE, book_sources, fingerprint, write_text
 from ..datasets.downloads import is_present
-from . import SLOW_MODULE, folder, parameters
+from . import SLOW_MODULE, folder, parameters, slides
 from .execution import Kernels, execute, read_notebook
 from .form import SAVED
 
@@ -227,5 +227,7 @@ def build(
             built, warnings = _render(copy, strict=is_our_book and not only)
             if warnings and not only:
                 log.warning("%s", warnings)
+            if not only and (copy / slides.LIST).is_file():
+                write_text(built / slides.PAGE, slides.deck(copy, paths.values(), is_our_book))
             folder.publish(built, site, key)
     return site / "index.html"
