@@ -21,13 +21,13 @@ Two tools:
 The PAC-Bayesian inequality:
   show: pac-bayes
   ask: Which of $P$, $Q$ and $\lambda$ may depend on the data?
-Choosing the temperature:
+The gauge's bound:
   show: gauge-bound
-  ask: What goes wrong at each end?
+  ask: Why not take a huge temperature, and so shrink every term?
 
 A deep recurrent GP:
   show: unrolled
-  ask: Which of these values are ever measured?
+  ask: If the hidden values are never measured, how can we train on them?
 Simulating it:
   show: free-simulation
   ask: Why does the band matter?
@@ -84,4 +84,4 @@ To take home:
     1. The sample size is the number of independent runs.
     2. A PAC-Bayesian bound holds for every posterior, and pays for that with a KL.
     3. Eq. (18) does not bound Ψ. Keeping the residual in the bound repairs the proof.
-    4. A bound on the gap needs a law for the noise. A bound on a miss rate does not.
+    4. These bounds on the gap assume Gaussian noise. A bound on a miss rate need not.

@@ -86,6 +86,7 @@ def deck(sources: Path, notebooks: Iterable[Path], strict: bool = True) -> str:
             logging.getLogger("pacdgp").warning("%s", fault)
             continue
         body = "\n\n".join([*(pieces[name] for name in names), str(slide.get("say", ""))])
+        body = re.sub(r"\\tag\{[a-z]\}", "", body)  # a chapter's own letters mean nothing here
         slides.append((title, _as_html(body), _as_html(str(slide.get("ask", "")))))
     template = Path(__file__).with_name(PAGE).read_text(encoding="utf-8")
     return jinja2.Template(template, autoescape=True).render(slides=slides, mathjax=_mathjax())
