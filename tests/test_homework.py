@@ -194,7 +194,9 @@ def hand_in(name, *code):
 def test_marking_goes_by_the_functions_and_survives_anything(cli):
     Path("in").mkdir()
     solved = cli("homework answers --part paper").out
-    hand_in("renamed.txt", "student = '=Ada'", "%time 1 / 0", "input()", solved)
+    hand_in(
+        "renamed.txt", "student = '=Ada'", "%time 1 / 0", "input()", "%matplotlib inline\n" + solved
+    )
     hand_in(
         "mixed.ipynb",
         "student = '=ada'",

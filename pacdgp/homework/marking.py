@@ -18,12 +18,15 @@ from .tasks import HOMEWORKS, task_names
 
 log = logging.getLogger("pacdgp")
 COLUMNS = ["student", "homework", "passed", "out of", *(f"exercise {n}" for n in (1, 2, 3, 4))]
+# Honest lines that would change the instructor's Python, or fail without a screen.
+_SET_UP = re.compile(r"^([ \t]*)[%!] ?(pip3?|conda|mamba|matplotlib)\b.*", re.M)
 STEPS = 6  # one cell or function gets a sixth of the time, so that the others get a turn
 
 
 def _code_cells(path: Path) -> list[str]:
     cells = json.loads(path.read_bytes())["cells"]
-    return ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+    code = ["".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"]
+    return [_SET_UP.sub(r"\1pass", each) for each in code]
 
 
 def _run(cells: list[str], homework: str, seconds: float) -> dict[str, str]:
