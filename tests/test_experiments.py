@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import pacdgp
-from pacdgp.experiments.stored import StoredResults
+from pacdgp.experiments.stored import StoredResults, stored_bounds
 from pacdgp.runner import Job, run_jobs
 
 DATA = Path(__file__).parent.parent / "data"
@@ -111,7 +111,7 @@ def test_reproduce_gives_the_stored_results_for_any_constants(cli, reference):
         for name in ("sharp", "anchored"):
             expected = getattr(pacdgp.bounds, name)(moments, n=stored.n, tau=0.001).value
             np.testing.assert_allclose(
-                stored.bound(name, 0.001)["drive", "ss"], expected, rtol=1e-5
+                stored_bounds(stored.results["drive", "ss"])[0.001][name], expected, rtol=1e-5
             )
 
 
