@@ -146,9 +146,17 @@ def centres_and_scales(count: int, inputs: Array, random: np.random.Generator) -
     }
 
 
+def sum_of_products(*terms: tuple[Tensor, Tensor]) -> Tensor:
+    """Σ_terms Σ_q of_state[k, q]·of_feature[m, q], as one matrix product: [K, M]."""
+    xp = namespace(terms[0][1])
+    of_states, of_features = (
+        xp.concatenate([part if len(part.shape) == 2 else part[:, None] for part in side], axis=1)
+        for side in zip(*terms, strict=True)
+    )
+    return xp.dot_rows(of_states, of_features)
+
+
 def squared_distances(points: Tensor, centres: Tensor, weights: Tensor) -> Tensor:
-    """Σ_q weights[k, q]·(points[k, q] − centres[m, q])², as one matrix product: [K, M]."""
-    xp = namespace(centres)
-    of_points = xp.concatenate([-2 * weights * points, weights], axis=1)
-    of_centres = xp.concatenate([centres, centres**2], axis=1)
-    return xp.sum(weights * points**2, axis=1, keepdims=True) + xp.dot_rows(of_points, of_centres)
+    """Σ_q weights[k, q]·(points[k, q] − centres[m, q])², shaped [K, M]."""
+    own = namespace(centres).sum(weights * points**2, axis=1, keepdims=True)
+    return own + sum_of_products((-2 * weights * points, centres), (weights, centres**2))

@@ -14,7 +14,7 @@ from .._checks import Array
 from . import fused
 from .arrays import Tensor, Values, namespace
 from .coupling import CoupledFeatures, Polar, at_both_ends, symmetric
-from .features import Features, Inputs, centres_and_scales, squared_distances
+from .features import Features, Inputs, centres_and_scales, sum_of_products
 from .transforms import VARIANCE, Transform
 
 
@@ -93,13 +93,23 @@ def cosine_mean(
     """
     xp = namespace(w)
     split = inputs.measured
-    if a.shape[0] == 1:  # then r is the same for all features, and every sum is a matrix product
-        r = 1 / (1 + order * a * inputs.full_variance)
-        exponent = squared_distances(inputs.mean, u, r * a)
-        exponent += xp.dot_rows(r[:, split:] * inputs.variance, w[:, split:] ** 2)
-        exponent -= xp.sum(xp.log(r), axis=1, keepdims=True) / order
-        angle = xp.dot_rows(xp.concatenate([r * inputs.mean, r], 1), xp.concatenate([w, -w * u], 1))
-        return Polar(-exponent / 2, angle + b)
+    if a.shape[0] == 1:  # then r is the same for all features, and the sums are matrix products
+        mean, variance = inputs
+        r = 1 / (1 + order * a[:, split:] * variance)  # it is 1 in the measured columns
+        shrunk = xp.concatenate([mean[:, :split], r * mean[:, split:]], axis=1)
+        of_state = xp.sum(xp.log(r), axis=1) / order - xp.sum(a * shrunk * mean, axis=1)
+        one = xp.ones_like(of_state)
+        log_size = sum_of_products(
+            (shrunk, a * u),
+            (r, -(a * u**2)[:, split:] / 2),
+            (r * variance, -(w[:, split:] ** 2) / 2),
+            (one, -xp.sum((a * u**2)[:, :split], axis=1) / 2),
+            (of_state / 2, xp.ones_like(b)),
+        )
+        angle = sum_of_products(
+            (shrunk, w), (r, -(w * u)[:, split:]), (one, b - xp.sum((w * u)[:, :split], axis=1))
+        )
+        return Polar(log_size, angle)
 
     known = inputs.mean[:, :split]  # where r = 1
     exponent = xp.dot_rows(known**2, a[:, :split]) - 2 * xp.dot_rows(known, (a * u)[:, :split])

@@ -39,6 +39,7 @@ class TensorFlow(Namespace):
         self.stack = tf.stack
         self.reshape = tf.reshape
         self.transpose = tf.transpose
+        self.ones_like = tf.ones_like
         self.zeros_like = tf.zeros_like
         self.diagonal = tf.linalg.diag_part
 
