@@ -28,13 +28,17 @@ def assumptions(found: Certificate) -> list[str]:
         assumed = [
             "The system and its inputs are stationary, and stay so.",
             f"They forget their past with a mixing time of at most {found.blocks.mixing_time:g} "
-            "steps: β(g) ≤ exp(−g/mixing time). The user stated this. The record cannot prove it.",
+            "steps: stretches that lie g steps apart are within exp(−g/mixing time) of independent "
+            "(β-mixing). The user stated this. The record cannot prove it.",
             "The model was trained on data that are independent of this record.",
         ]
     else:
         assumed = [
             f"The {units} are independent, and the {units} to come arise in the same way: from the "
-            "same system, with inputs that are chosen in the same way."
+            "same system, with inputs, a length and a starting state that are chosen in the same way."
+            if found.unit == "run"
+            else "The rows are independent, and the rows to come arise in the same way: from the same "
+            "system, with inputs that are chosen in the same way."
         ]
     if found.one_input:
         same = "predictions, and so presumably input" if found.subject.predicted else "input"
@@ -128,14 +132,16 @@ def about(found: Certificate) -> dict[str, str]:
     unit = f"in {subject.unit}" if subject.unit else "in the data's own unit, which was not stated"
     evidence = counted(found.runs_given, found.unit)
     if found.blocks:
-        evidence += f" of {found.blocks.length} steps, {found.blocks.gap:,} apart, from one record"
+        evidence += (
+            f" of {found.blocks.length} steps, {found.blocks.gap:,} steps apart, from one record"
+        )
     origin = "another program's predictions" if subject.predicted else subject.design
     rows = {
         "Signal": f"{subject.signal or 'The output'}, {unit}",
         "Model": f"{subject.model}: {origin}" if subject.model else origin,
         "Trained on": subject.training,
         "Tested on": f"{evidence} of {subject.steps}" if subject.steps else evidence,
-        "Inputs seen": subject.inputs,
+        "Inputs tested": subject.inputs,
         "Conditions": subject.conditions,
     }
     return {title: text for title, text in rows.items() if text}
@@ -163,8 +169,8 @@ def as_text(found: Certificate) -> str:
     for number, promise in enumerate(promises(found), 1):
         promised += _wrapped(promise.text, f"{number}. ")
         if promise.table:
-            table = [("Share of misses", "Certified tolerance", "Measured"), *promise.table]
-            promised += [f"   {a:>15}  {b:>20}  {c:>12}" for a, b, c in table]
+            table = [("Share of misses", "Certified tolerance", "Seen in the test"), *promise.table]
+            promised += [f"   {a:>15}  {b:>20}  {c:>17}" for a, b, c in table]
 
     def listed(entries: list[str]) -> list[str]:
         return [line for entry in entries for line in _wrapped(entry, "- ")]

@@ -177,4 +177,5 @@ def together(found: Certificate) -> str:
         subject = "Both" if count == 2 else f"All {count}"
         joint = f"{subject} hold together with at least {_confidence(found.tau, count)}."
     cure = _rounded(found.tau / count, ROUND_FLOOR)
-    return f"{alone} {joint} For {_confidence(found.tau)} together, set tau to {cure} beforehand."
+    advice = f"set tau to {cure} beforehand (it is the chance that one statement fails)"
+    return f"{alone} {joint} For {_confidence(found.tau)} together, {advice}."
