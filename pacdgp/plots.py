@@ -157,7 +157,7 @@ def layers(result: Simulation, y: Array) -> Figure:
         band(hidden, steps, *moments, COLOURS[1 + index % 4], f"layer {index + 1}")
     output.plot(steps, y.reshape(len(y), -1)[:, 0], color=DATA, linewidth=0.8, label="data")
     band(output, steps, result.mean, result.variance, MODEL, "simulation")
-    hidden.set(ylabel="hidden states")
+    hidden.set(ylabel="hidden values")
     output.set(xlabel="step", ylabel="output")
     for axes in (hidden, output)[not result.hidden_mean.size :]:
         axes.legend(ncols=3, loc="lower center", bbox_to_anchor=(0.5, 0.97))
