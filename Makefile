@@ -27,9 +27,11 @@ lab: install
 # Train the models that `make light` uses. A file holds its data, so measured data is left out.
 models: install
 	rm -rf _build/models
-	PACDGP_CACHE=_build/models $(BIN)/pacdgp book --out _build/models
-	for kind in vss rgp; do PACDGP_CACHE=_build/models $(BIN)/pacdgp book --out _build/models \
-		--chapter theorem3 -p kind $$kind || exit; done
+	PACDGP_CACHE="$(CURDIR)/_build/models" $(BIN)/pacdgp book --out _build/models
+	for kind in vss rgp; do \
+		PACDGP_CACHE="$(CURDIR)/_build/models" $(BIN)/pacdgp book --out _build/models \
+			--chapter theorem3 -p kind $$kind || exit; \
+	done
 	rm -rf data/models && mkdir data/models
 	find _build/models/models -name '*.npz' ! -name 'measured_*' -exec cp {} data/models \;
 
