@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING, Any
 import matplotlib.pyplot as plt
 import numpy as np
 from cycler import cycler
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from ._checks import Array, InputError
 from ._files import PathLike, replacing
@@ -66,7 +68,7 @@ def text(words: object) -> str:
     return str(words).replace("$", r"\$")
 
 
-def legend_above(figure: Figure, axes: Any = None, columns: int = 3) -> None:
+def legend_above(figure: Figure, axes: Axes | None = None, columns: int = 3) -> None:
     handles, labels = (axes or figure.axes[0]).get_legend_handles_labels()
     figure.legend(handles, labels, loc="outside upper center", ncols=columns)
 
@@ -85,16 +87,18 @@ def save(figure: Figure, path: PathLike) -> None:
     plt.close(figure)
 
 
-def band(axes: Any, x: Any, mean: Array, variance: Array, colour: str, label: str = "") -> None:
+def band(
+    axes: Axes, x: ArrayLike, mean: Array, variance: Array, colour: str, label: str = ""
+) -> None:
     """A mean, with two standard deviations on each side."""
     reach = 2 * np.sqrt(variance)
     axes.fill_between(x, mean - reach, mean + reach, color=colour, alpha=0.22, linewidth=0)
     axes.plot(x, mean, color=colour, linewidth=1.3, label=label and f"{label} ± 2 SD")
 
 
-def mark_infinite(axes: Any, x: Any, values: Any, colour: ColorType = "0.35") -> None:
+def mark_infinite(axes: Axes, x: ArrayLike, values: ArrayLike, colour: ColorType = "0.35") -> None:
     """Draw a dotted line, headed ∞, wherever a curve ends because it is infinite from there on."""
-    x, infinite = np.asarray(x), np.isposinf(values)
+    x, infinite = np.asarray(x), np.isposinf(np.asarray(values))
     for step in np.flatnonzero(infinite[1:] != infinite[:-1]):
         edge = x[step] if infinite[step] else x[step + 1]
         axes.axvline(edge, color=colour, linestyle=":", linewidth=1.2)
@@ -183,7 +187,7 @@ def quasi_real_runs(moments: Moments, n: int, seed: int = 0) -> Figure:
 
 
 @styled
-def curves(x: Any, lines: Mapping[str, Any], *, log: str = "xy", **labels: Any) -> Figure:
+def curves(x: ArrayLike, lines: Mapping[str, Any], *, log: str = "xy", **labels: Any) -> Figure:
     """Named curves over ``x``, which is N unless ``xlabel`` says otherwise."""
     figure, axes = plt.subplots(figsize=(6.6, 3.8))
     for index, (name, values) in enumerate(lines.items()):

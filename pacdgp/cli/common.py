@@ -15,6 +15,7 @@ from .._files import replacing
 from ..datasets.records import Record
 from ..datasets.runs import read_matched
 from ..predictions import is_recurrent
+from ..protocols import Model
 from ..site.parameters import interpret
 
 log = logging.getLogger("pacdgp")
@@ -26,7 +27,9 @@ class _Number(click.ParamType):
 
     name = "number"
 
-    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+    def convert(
+        self, value: object, param: click.Parameter | None, ctx: click.Context | None
+    ) -> object:
         if isinstance(value, str) and any(
             len(p) > 1 and p[0] == "0" and p.isdigit() for p in value.split(",")
         ):
@@ -68,29 +71,29 @@ def take_file_options(options: dict[str, Any]) -> dict[str, Any]:
     return {name: options.pop(name) for name in datasets.FILE_OPTIONS}
 
 
-def _for_model(model: Any, options: Mapping[str, Any]) -> dict[str, Any]:
+def _for_model(model: Model, options: Mapping[str, Any]) -> dict[str, Any]:
     """A static model's rows are not steps in time."""
     return {**options, "time": options.get("time") or (None if is_recurrent(model) else "none")}
 
 
-def read_for(model: Any, path: Path | str, options: Mapping[str, Any]) -> tuple[Record, str]:
+def read_for(model: Model, path: Path | str, options: Mapping[str, Any]) -> tuple[Record, str]:
     """A file's record, with its columns matched to those that the model was trained on."""
     return read_matched(path, model.record, **_for_model(model, options))
 
 
-def read_runs(model: Any, paths: Sequence[Path], options: Mapping[str, Any]) -> list[Record]:
+def read_runs(model: Model, paths: Sequence[Path], options: Mapping[str, Any]) -> list[Record]:
     return datasets.read_runs(paths, model.record, **_for_model(model, options))
 
 
-def print_json(content: Mapping[str, Any]) -> None:
+def print_json(content: Mapping[str, object]) -> None:
     click.echo(json.dumps(content, allow_nan=False))
 
 
-def write_csv(table: Any, path: Path) -> None:
+def write_csv(table: object, path: Path) -> None:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     import pandas as pd
 
-    def inert(cell: Any) -> Any:
+    def inert(cell: object) -> object:
         return f"'{cell}" if isinstance(cell, str) and cell.startswith(tuple("=+-@\t\r")) else cell
 
     frame = pd.DataFrame(table)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -53,13 +52,13 @@ class Dataset:
     simulated: bool = False
 
 
-def labels(values: Any) -> tuple[str, ...]:
+def labels(values: object) -> tuple[str, ...]:
     """The names that a pandas object gives its columns, if they are text."""
     names = list(getattr(values, "columns", [getattr(values, "name", None)]))
     return tuple(names) if all(isinstance(name, str) for name in names) else ()
 
 
-def as_record(data: Any, input_name: str = "u") -> Record:
+def as_record(data: object, input_name: str = "u") -> Record:
     """Check a ``Record`` or a pair (u, y). ``u`` may be None for a series without inputs."""
     if isinstance(data, Record):
         given = data

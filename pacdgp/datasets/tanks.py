@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._checks import Array, InputError, columns, whole_number
 from .records import Dataset, Record
@@ -19,7 +18,9 @@ def _pump_programme(steps: int, random: np.random.Generator) -> Array:
     return np.repeat(random.uniform(0.5, 5.0, size=steps), holds)[:steps]
 
 
-def simulated_tanks(runs: int = 1, *, steps: int = 300, u: Any = None, seed: int = 0) -> Record:
+def simulated_tanks(
+    runs: int = 1, *, steps: int = 300, u: ArrayLike | None = None, seed: int = 0
+) -> Record:
     """Draw independent noisy runs of two cascaded tanks, all under the same pump voltage.
 
     A pump fills the upper tank, which drains into the lower one. Both drain at a rate that grows

@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterator
 from functools import cache, partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .. import bounds, datasets
 from .._checks import one_of, whole_number
@@ -18,11 +18,12 @@ from .._files import PACKAGE, book_sources, fingerprint
 from ..core.recurrent import FittedDRGP
 from ..fitting import resolve_settings, train, training_code
 from ..limits import MOST_DENSE_STATES
+from ..protocols import Settings
 from ..runner import Job, Result
 from ..site import builder, parameters
 
 MOST_JOBS = 10_000
-FIT_DEFAULTS: dict[str, Any] = {
+FIT_DEFAULTS: Settings = {
     **dict.fromkeys(datasets.FILE_OPTIONS),
     **dict.fromkeys(("layers", "horizon", "features", "iterations", "noise")),
     **{"dataset": "simulated_tanks", "kind": "ss", "recipe": "default", "seed": 0},
@@ -36,9 +37,7 @@ class Grid(NamedTuple):
     metric: str | None
 
 
-def fit_job(
-    name: str, data: datasets.Dataset, settings: dict[str, Any], n: int, tau: float
-) -> Result:
+def fit_job(name: str, data: datasets.Dataset, settings: Settings, n: int, tau: float) -> Result:
     os.environ["PACDGP_QUIET"] = "1"
     started = time.perf_counter()
     model = train(data.train, settings)
@@ -57,7 +56,7 @@ def fit_job(
         return {"numbers": numbers, "files": {f"{name}.npz": path.read_bytes()}}
 
 
-def notebook_job(name: str, text: str, values: dict[str, Any]) -> Result:
+def notebook_job(name: str, text: str, values: Settings) -> Result:
     import nbformat
 
     from ..site.execution import execute, glued_numbers
@@ -78,13 +77,13 @@ def _notebook(name: str, folder: Path) -> Path:
     return known[one_of("notebook", builder.chapter_name(name), known)]
 
 
-def _beside(folder: Path, name: str, value: Any) -> Any:
+def _beside(folder: Path, name: str, value: object) -> object:
     """A grid names files relative to itself."""
     names_a_file = name in ("dataset", "model", "runs", "results") and value not in datasets.NAMES
     return str(folder / str(value)) if names_a_file and (folder / str(value)).exists() else value
 
 
-def _fit_jobs(combinations: list[dict[str, Any]]) -> Iterator[Job]:
+def _fit_jobs(combinations: list[Settings]) -> Iterator[Job]:
     load = cache(datasets.load)
     code = fingerprint(training_code(), PACKAGE / "moments", PACKAGE / "bounds")
     for values in combinations:
@@ -99,7 +98,7 @@ def _fit_jobs(combinations: list[dict[str, Any]]) -> Iterator[Job]:
         )
 
 
-def _notebook_jobs(combinations: list[dict[str, Any]], notebook: Path) -> Iterator[Job]:
+def _notebook_jobs(combinations: list[Settings], notebook: Path) -> Iterator[Job]:
     text, shared = notebook.read_text(encoding="utf-8"), builder.shared_key(book_sources())
     for values in combinations:
         name = builder.page_key(notebook, values, shared)
