@@ -15,11 +15,11 @@ from .. import bounds, datasets
 from .._checks import Array
 from .._version import __version__
 from ..bounds.result import plain
+from ..core.recurrent import FittedDRGP
 from ..datasets.downloads import has_published, locate
 from ..fitting import resolve_settings, train_cached
 from ..loading import load
 from ..moments.layer_law import dense_layer_covariance
-from ..predictions import is_recurrent
 from ..runner import Job, Result, run_jobs
 
 FORMAT = 1
@@ -63,11 +63,11 @@ def equation18_parts(moments: bounds.Moments, sizes: Array) -> Result:
     }
 
 
-def _bounds(moments: bounds.Moments, seed: int) -> Result:
+def _bounds(moments: bounds.Moments, is_diagonalised: bool, seed: int) -> Result:
     """Every bound's terms at ``TAUS``, and the values of those on the gap at further τ."""
     is_long = moments.layers[0].states > LONG_RECORD
     gap_taus = LONG_RECORD_TAUS if is_long else GAP_TAUS
-    quick = moments if is_long else _diagonalised(moments)
+    quick = moments if is_long or is_diagonalised else _diagonalised(moments)
 
     @functools.cache
     def bound(name: str, tau: float) -> bounds.Bound:
@@ -97,7 +97,7 @@ def experiment(name: str, kind: str, seed: int) -> Result:
         model = load(address, trainable=False)
     else:
         model = train_cached(data.train, resolve_settings(data, kind, seed=seed, recipe="authors"))
-    assert is_recurrent(model)
+    assert isinstance(model, FittedDRGP)
     moments = model.moments()
     simulation = model.simulate(data.test.u)
     result = {
@@ -109,7 +109,7 @@ def experiment(name: str, kind: str, seed: int) -> Result:
         "scores": simulation.score(data.test.y),
         "n": SIZES.astype(int).tolist(),
         "equation18": equation18_parts(moments, SIZES),
-        **_bounds(moments, seed),
+        **_bounds(moments, model.kind.is_random, seed),
     }
     if (name, kind) == ("actuator", "ss"):
         from .. import plots
