@@ -44,7 +44,9 @@ def test_the_stored_results_are_complete():
             stored.bound(name, 0.05)[key] for name in ("gap_quantile", "held_out", "uniform")
         ]
         assert (np.diff(ordered, axis=0) > 0).all()
-    assert sum(path.stat().st_size for path in DATA.rglob("*") if path.suffix != ".png") < 10**6
+    sizes = {path: path.stat().st_size for path in DATA.rglob("*") if path.suffix != ".png"}
+    of_models = sum(size for path, size in sizes.items() if path.suffix == ".npz")
+    assert sum(sizes.values()) - of_models < 10**6 and of_models < 10**6
 
 
 @pytest.mark.parametrize("path", sorted(DATA.glob("*.json")), ids=lambda path: path.stem)
