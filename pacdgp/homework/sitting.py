@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import _thread
 import json
+import signal
 import sys
 import threading
 from collections.abc import Iterator
@@ -36,6 +37,8 @@ def sit(cells: Path, homework: str, seconds: float) -> None:
         with cells.with_suffix(".found").open("a", encoding="utf-8") as file:
             print(json.dumps([name, str(value)]), file=file)
 
+    # A job in the background starts with this signal ignored, and could then not be interrupted.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     shell = InteractiveShell.instance()
     for number, code in enumerate(json.loads(cells.read_text(encoding="utf-8")), 1):
         with _interrupted_after(seconds):

@@ -138,7 +138,11 @@ HOMEWORKS = {
     "paper": (
         Task(solutions.noise_term, _heated_law, "Try one state on paper first. Mind where v goes."),
         Task(solutions.exact_psi, _prior_average, "A determinant alone cannot find the pole."),
-        Task(solutions.printed_bound, _printed, "Which temperature? Eq. (18) has three terms."),
+        Task(
+            solutions.printed_bound,
+            _printed,
+            "Which temperature? Eq. (18) has three terms, two of which make up A.",
+        ),
     ),
     "guarantees": (
         Task(solutions.best_g2, _held_out, "Plot it against log λ. Do you search widely enough?"),
