@@ -238,9 +238,9 @@ def test_other_peoples_folders_are_left_alone(cli):
     assert cli("notebooks copy --student").code == 0
     assert "exists already" in cli("notebooks copy").err
     copied = [path.read_text(encoding="utf-8") for path in Path("copy/notebooks").glob("*.ipynb")]
-    assert len(copied) == len(CHAPTERS) and all(
-        "Your solution" in c and '"solution"' not in c for c in copied
-    )
+    assert len(copied) == len(CHAPTERS) and not any('"solution"' in c for c in copied)
+    lectures = [name for name in CHAPTERS if "homework" not in name]  # homework is never solved
+    assert sum("Your solution" in c for c in copied) == len(lectures)
 
 
 def test_every_parameter_is_listed_and_documented(cli):

@@ -107,6 +107,7 @@ def test_a_huge_output_gets_a_message(cli, files):
     assert outcome.code == 2 and "Traceback" not in outcome.err
 
 
+@pytest.mark.filterwarnings("ignore:G3")  # tank runs do not follow the data law
 def test_bound_flags(cli, files):
     moments = small_moments("ss")
     expected = bounds.theorem3(

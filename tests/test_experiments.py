@@ -52,7 +52,8 @@ def test_the_stored_results_are_complete():
 @pytest.mark.parametrize("path", sorted(DATA.glob("*.json")), ids=lambda path: path.stem)
 def test_a_result_holds_the_gaps_bounds_in_their_order(path):
     gap = json.loads(path.read_text()).get("gap")
-    if gap is None:
+    if path.stem in ("emission_rgp", "emission_vss", "power_load_rgp", "power_load_vss"):
+        assert gap is None, "take it off this list"
         pytest.xfail("this is still the file of release 1, without sharp and anchored")
     assert {"0.001", "0.05", "0.5"} <= gap.keys()
     names = ("sharp", "anchored", "held_out", "uniform")
