@@ -12,7 +12,7 @@ import pacdgp
 from pacdgp import bounds
 from pacdgp.datasets.downloads import is_present
 
-trials = int(sys.argv[1]) if len(sys.argv) > 1 else 1500
+trials = int(sys.argv[1]) if len(sys.argv) > 1 else 200
 record = pacdgp.datasets.simulated_tanks(steps=60)
 models = [
     pacdgp.DRGP(record, kind=kind, layers=2, horizon=2, features=8) for kind in ("ss", "vss", "rgp")
