@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     from .predictions import Simulation
 
 Settings: TypeAlias = dict[str, Any]  # keyword arguments that JSON can hold
-Data: TypeAlias = "Record | tuple[ArrayLike | None, ArrayLike]"
+OneRecord: TypeAlias = "Record | tuple[ArrayLike | None, ArrayLike]"
+Data: TypeAlias = "OneRecord | list[OneRecord]"
 
 NEEDS_TENSORFLOW = (
     "Training needs TensorFlow and GPflow, which pacdgp installs on Python 3.10 to 3.12 (but not on "
