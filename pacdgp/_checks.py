@@ -26,6 +26,10 @@ class DataWarning(UserWarning):
     """A file was read, but may not hold what its user means."""
 
 
+class RangeWarning(DataWarning):
+    """A model is asked about inputs unlike those that it was trained on."""
+
+
 def _is_number(value: object) -> bool:
     return isinstance(value, numbers.Real) and not isinstance(value, bool)
 

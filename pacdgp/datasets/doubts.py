@@ -8,11 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from .._checks import Array, DataWarning, InputError
+from .._checks import Array, DataWarning, InputError, RangeWarning
 from .reading.clocks import is_named_like_time
 from .reading.tables import Column, Table
+from .records import Record
 
 _CODES = [999, 999.9, 9999, 9999.9, 99999, 999999, 32767, 32768, 65535]
+_MARGIN = 0.1  # of an input's range: new noise passes the old extremes by about that much
 _OVERFLOW = 1e30  # instruments write 9.9E+37 for it
 
 
@@ -90,3 +92,20 @@ def warn_of_doubts(
         doubts += _missed_inputs([column for column in table.columns if column not in outputs])
     for doubt in doubts:
         warnings.warn(f"{path}: {doubt}", DataWarning, stacklevel=4)
+
+
+def warn_of_range(u: Array, training: Record) -> None:
+    """Where many inputs lie outside the training's range, or a few lie far outside."""
+    for index, (new, old) in enumerate(zip(u.T, training.u.T, strict=True)):
+        excess = np.maximum(new - old.max(), old.min() - new)
+        margin = _MARGIN * np.ptp(old) + 1e-9 * np.abs(old).max()
+        if np.mean(excess > margin) > 0.01 or excess.max() > 5 * margin:
+            name = repr(training.input_names[index]) if training.input_names else index + 1
+            # The words depend on the model alone, so Python shows them once in a loop over runs.
+            warnings.warn(
+                f"Input {name} goes {'far ' * int(excess.max() > 5 * margin)}outside its training "
+                f"range, {old.min():.4g} to {old.max():.4g}. Trust neither the prediction nor its "
+                "band there.",
+                RangeWarning,
+                stacklevel=5,
+            )
