@@ -1,0 +1,115 @@
+"""The linear model of a training record: a DRGP's linear part, and the rival in every score."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property, partial
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from .._blas import single_threaded_blas
+from .._checks import Array
+from .corrections import LEAST_SPAN, Corrector, Track, training_stretches
+from .linear import LinearModel, fit_linear
+from .questions import Question
+from .scaling import Scaling
+
+RIDGE = 1e-3
+MOST_EXAMPLES = 5000
+
+
+def _from_lead(outputs: Array, ahead: int) -> Array:
+    """The model reads no measured output, so its forecasts are the same at every lead."""
+    return outputs[ahead - 1 :]
+
+
+class LinearPredictor:
+    """``u`` is standardised, and ``y`` [T] is in the data's units. It is fitted when first used."""
+
+    def __init__(
+        self, u: Array, y: Array, spans: Sequence[slice], given: LinearModel | int | None
+    ) -> None:
+        """``given`` is the model, or its order, or None if that is to be chosen."""
+        self._u = u
+        self._y = y
+        self._spans = spans
+        self._given = given
+        self._guessers: dict[int, Array] = {}
+
+    @cached_property
+    def model(self) -> LinearModel:
+        if isinstance(self._given, LinearModel):
+            return self._given
+        return fit_linear(self._u, self._y, self._spans, self._given)
+
+    def refitted(self, seen: Array) -> LinearModel:
+        """At the same order, on the steps that ``seen`` marks."""
+        return fit_linear(self._u, self._y, self._spans, self.model.order, seen)
+
+    @cached_property
+    def outputs(self) -> Array:
+        """The simulation of the training record."""
+        starts = zip(self._spans, self.model.starts, strict=True)
+        return np.concatenate([self.model.run(self._u[span], start) for span, start in starts])
+
+    @property
+    def memory(self) -> int:
+        """How many past steps say all that is to be known of the state."""
+        return max(self.model.order, LEAST_SPAN)
+
+    def run(self, question: Question) -> Array:
+        """The free simulation. A fresh one starts where its first inputs and outputs suggest."""
+        if question.continues:
+            return self.model.run(question.u, self._states[-1][-1])
+        span = min(len(question.warmup), 2 * self.memory, max(map(len, self._states)) // 4)
+        if span not in self._guessers:
+            self._guessers[span] = self._guesser(span)
+        first = np.column_stack([question.u[: span + 1], np.append(question.warmup[:span], 0)])
+        return self.model.run(question.u, self._clues(first, span)[0] @ self._guessers[span])
+
+    @single_threaded_blas()
+    def predict(self, question: Question) -> Array:
+        """The same, with all the help from measured outputs that a DRGP gets."""
+        mean = self.run(question)
+        y = question.warmup if question.measured is None else question.measured
+        if not len(y):
+            return mean
+        track = Track(question.u[: len(y)], y, partial(_from_lead, mean[: len(y)]))
+        return self._corrector.apply(question, track, mean)
+
+    @cached_property
+    def _states(self) -> list[Array]:
+        starts = zip(self._spans, self.model.starts, strict=True)
+        return [self.model.states(self._u[span], start) for span, start in starts]
+
+    @cached_property
+    def _corrector(self) -> Corrector:
+        tracks = [
+            Track(self._u[rows], self._y[rows], partial(_from_lead, self.outputs[rows]))
+            for rows in training_stretches(self._spans)
+        ]
+        return Corrector(tracks, self.memory)
+
+    @cached_property
+    def _scaling(self) -> Scaling:
+        return Scaling.of(np.column_stack([self._u, self._y]))
+
+    def _clues(self, rows: Array, span: int, stride: int = 1) -> Array:
+        """For each step: a one, ``span`` inputs and outputs from there on, and the next input."""
+        windows = sliding_window_view(self._scaling.apply(rows), span + 1, axis=0)[::stride]
+        clues = windows.reshape(len(windows), -1)[:, :-1]
+        return np.column_stack([np.ones(len(clues)), clues])
+
+    def _guesser(self, span: int) -> Array:
+        """A ridge regression of the training record's states on their clues."""
+        training = np.column_stack([self._u, self._y])
+        stride = len(training) // MOST_EXAMPLES + 1
+        clues, states = [], []
+        for rows, own in zip(self._spans, self._states, strict=True):
+            if len(own) > span + 1:
+                clues.append(self._clues(training[rows], span, stride))
+                states.append(own[: -span - 1 : stride])
+        table = np.vstack(clues)
+        gram = table.T @ table + RIDGE * len(table) * np.diag(np.arange(table.shape[1]) > 0)
+        return np.linalg.solve(gram, table.T @ np.vstack(states))
