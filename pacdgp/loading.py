@@ -50,7 +50,10 @@ def trainable_if_possible(fitted: FittedModel) -> Any:
 
 def _load_file(path: PathLike) -> FittedModel:
     with files.opened(path) as contents:
-        start = FAMILIES[contents.family](contents.record, **contents.settings)
+        settings = contents.settings | (
+            {"linear_order": contents.linear} if contents.linear else {}
+        )
+        start = FAMILIES[contents.family](contents.record, **settings)
         for name, value in start.values.items():
             if (shape := contents.raw[name].shape) != value.shape:
                 raise ValueError(f"{name} has shape {shape}, not {value.shape}")

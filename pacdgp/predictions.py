@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 from typing import TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ._checks import Array, InputError, columns
+from .datasets.records import Record
 from .protocols import Regressor, Simulator
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Simulation:
-    """A free simulation.
+    """A free simulation, or a prediction some steps ahead.
 
     Attributes:
         mean: The output's mean, shaped (T,), in the data's units.
@@ -31,14 +34,21 @@ class Simulation:
     hidden_mean: Array = field(default_factory=lambda: np.empty((0, 0)))
     hidden_variance: Array = field(default_factory=lambda: np.empty((0, 0)))
     warmup: int = 0
+    _rival: Callable[[], Array] | None = None
+
+    @cached_property
+    def linear_mean(self) -> Array | None:
+        """The same prediction by a linear model of the training record, which is fitted for this."""
+        return self._rival() if self._rival else None
 
     def __repr__(self) -> str:
         return f"<Simulation of {len(self.mean)} steps>"
 
     def score(self, y: ArrayLike) -> dict[str, float]:
-        """``rmse``, ``coverage`` of the ±2 SD band, ``baseline_rmse`` and ``fit_percent``.
+        """``rmse``, ``coverage`` of the ±2 SD band, ``baseline_rmse``, ``linear_rmse`` and ``fit_percent``.
 
-        The fit is 100·(1 − rmse/sd(y)). It is left out where y is constant.
+        The two other RMSEs are those of the training mean and of ``linear_mean``. The fit is
+        100·(1 − rmse/sd(y)). It is left out where y is constant.
         """
         y = columns("y", y)
         if len(y) != len(self.mean):
@@ -54,6 +64,9 @@ class Simulation:
             "coverage": float(np.mean(errors**2 <= 4 * variance[:, None])),
             "baseline_rmse": float(np.sqrt(np.mean((y - self.training_mean) ** 2))),
         }
+        if self.linear_mean is not None:
+            linear_errors = y - self.linear_mean[self.warmup :, None]
+            scores["linear_rmse"] = float(np.sqrt(np.mean(linear_errors**2)))
         if np.ptp(y) > 0:
             scores["fit_percent"] = float(100 * (1 - scores["rmse"] / y.std()))
         return scores
@@ -66,4 +79,13 @@ def is_recurrent(model: object) -> TypeGuard[Simulator]:
 def predict_rows(model: Regressor, x: ArrayLike) -> Simulation:
     """A static model's prediction, in the same form."""
     mean, variance = (np.asarray(part)[:, 0] for part in model.predict_y(x))
-    return Simulation(mean, variance, float(model.record.y.mean()))
+    rival = partial(_least_squares, model.record, x)
+    return Simulation(mean, variance, float(model.record.y.mean()), _rival=rival)
+
+
+def _least_squares(training: Record, x: ArrayLike) -> Array:
+    centre = training.u.mean(axis=0)
+    size = np.abs(training.u - centre).max(axis=0) + 1e-12 * np.abs(centre) + 1e-300
+    y = training.y.reshape(len(training), -1).mean(axis=1)
+    weights = np.linalg.lstsq((training.u - centre) / size, y - y.mean(), rcond=1e-3 / len(y))[0]
+    return y.mean() + (columns("x", x) - centre) / size @ weights

@@ -111,7 +111,9 @@ def measured_runs(moments: Moments, y: ArrayLike, seed: Seed = 0) -> Runs:
             f"The runs have {len(y)} steps, but the training record has {states + moments.lead}. "
             "They need one row per step and one column per run."
         )
-    y = (y[-states:] - np.reshape(moments.offset, (-1, 1))) / moments.scale
+    if len(y) > states:
+        y = y[-states:] if moments.steps is None else y[moments.steps]
+    y = (y - np.reshape(moments.offset, (-1, 1))) / moments.scale
     mean = y.mean(axis=1)
     deviations = y - mean[:, None]
     random = generator(seed)

@@ -1,9 +1,12 @@
 """Model files: one ``.npz`` with a JSON header, the training record and the parameters.
 
-Format 1. ``header`` holds ``format``, ``version`` (of the package), ``model`` (the family),
+``header`` holds ``format``, ``version`` (of the package), ``model`` (the family),
 ``settings`` (its keyword arguments), what describes the signals, ``fixed`` (parameters that are not
 trainable) and ``extras``. ``u`` and ``y`` are the record in its own units. ``raw/NAME`` is a
 parameter's unconstrained value, which restores it to the last bit.
+
+Format 2 adds ``breaks`` to the header, for several records, and ``linear/NAME`` for a linear part.
+A file of format 1 is one without them.
 """
 
 from __future__ import annotations
@@ -24,10 +27,13 @@ from .._version import __version__
 from ..datasets.records import Record
 from ..protocols import Settings
 from .kinds import UnknownKind
+from .linear import LinearModel
 
-FORMAT = 1
+FORMAT = 2
 LARGEST_UNPACKED = 4 * 2**30
-_SIGNALS = ("input_names", "output_name", "input_units", "output_unit", "sample_time", "source")
+_SIGNALS = (
+    "input_names", "output_name", "input_units", "output_unit", "sample_time", "source", "breaks",
+)  # fmt: skip
 
 
 class Contents(NamedTuple):
@@ -37,6 +43,7 @@ class Contents(NamedTuple):
     raw: dict[str, Array]
     fixed: tuple[str, ...]
     extras: Settings  # results of a fit that are not parameters
+    linear: LinearModel | None
 
 
 class _NewerFormat(Exception):
@@ -56,6 +63,8 @@ def write(contents: Contents, path: PathLike) -> None:
     }
     arrays = {"header": np.array(json.dumps(header)), "u": record.u, "y": record.y}
     arrays |= {f"raw/{name}": value for name, value in contents.raw.items()}
+    if contents.linear:
+        arrays |= {f"linear/{name}": value for name, value in contents.linear._asdict().items()}
     with replacing(path, "model") as partial, partial.open("wb") as file:
         np.savez_compressed(file, **arrays)
 
@@ -80,7 +89,18 @@ def _contents(arrays: np.lib.npyio.NpzFile) -> Contents:
     }
     record = Record(arrays["u"], arrays["y"], **signals)
     fixed = tuple(header["fixed"])
-    return Contents(header["model"], record, header["settings"], raw, fixed, header["extras"])
+    settings = header["settings"]
+    linear = _linear_part(arrays, record, settings) if "linear" in settings else None
+    return Contents(header["model"], record, settings, raw, fixed, header["extras"], linear)
+
+
+def _linear_part(arrays: np.lib.npyio.NpzFile, record: Record, settings: Settings) -> LinearModel:
+    parts = [finite_array(name, arrays[f"linear/{name}"]) for name in LinearModel._fields]
+    order = settings["linear_order"]
+    shapes = [(order + 1,), (record.u.shape[1], order + 1), (), (len(record.spans), order)]
+    if [part.shape for part in parts] != shapes or parts[0][0] != 1:
+        raise ValueError("its linear part does not suit its settings")
+    return LinearModel(*parts)
 
 
 @contextmanager
@@ -96,7 +116,7 @@ def opened(path: PathLike) -> Iterator[Contents]:
             yield _contents(arrays)
     except _NewerFormat as found:
         raise InputError(
-            f"{path} has format {found}, and needs a newer pacdgp. This one reads format {FORMAT}."
+            f"{path} has format {found}, and needs a newer pacdgp. This one reads up to {FORMAT}."
         ) from None
     except UnknownKind as error:
         raise InputError(

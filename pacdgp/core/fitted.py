@@ -23,6 +23,7 @@ from .data_law import LEFT_OUT, layer_laws
 from .elbo import collapse_layers, elbo, latent_term
 from .features import Features
 from .layer import Layer
+from .linear import LinearModel
 from .scaling import Scaling
 from .transforms import IDENTITY, NOISE, VARIANCE, Transform
 from .wiring import Wiring
@@ -127,9 +128,13 @@ class FittedModel:
         """Write one ``.npz`` file, which ``pacdgp.load`` reads. It holds the training record."""
         raw = {name: self.raw(name) for name in self.values}
         contents = files.Contents(
-            self.family, self.record, self.settings, raw, self.fixed, self.extras
-        )
+            self.family, self.record, self.settings, raw, self.fixed, self.extras,
+            self.stored_linear(),
+        )  # fmt: skip
         files.write(contents, path)
+
+    def stored_linear(self) -> LinearModel | None:
+        return None
 
     def _moments(
         self,

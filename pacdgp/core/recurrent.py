@@ -4,25 +4,41 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._blas import single_threaded_blas
-from .._checks import Array, InputError, columns, one_of, whole_number
-from ..datasets.records import as_record
-from ..limits import MOST_FEATURES, MOST_LAYERS, MOST_STATES, check_states
-from ..moments import Posterior, Weights
+from .._checks import Array, InputError, one_of, whole_number
+from ..datasets.records import Record, as_record
+from ..limits import MOST_FEATURES, MOST_LAYERS, check_states
+from ..moments import Moments, Posterior, Weights
 from ..predictions import Simulation
 from ..protocols import Data
 from .features import Features
 from .fitted import LatentModel, short_name
-from .histories import History, HistoryGuesser, known_history
+from .forecasting import Forecaster
+from .histories import History, known_history
 from .kinds import features_class
-from .simulation import MomentMatching, SampledPaths
+from .linear import ORDERS, LinearModel
+from .linear_predictor import LinearPredictor
+from .questions import ask
+from .scaling import Scaling
 from .wiring import Lags
 
-PATHS = 200
+LINEAR_ROLES = ("mean", "input")
+
+
+def _check_lengths(record: Record, lead: int) -> None:
+    for number, part in enumerate(record.parts(), 1):
+        if len(part) <= lead:
+            name = f"Record {number}" if record.breaks else "The record"
+            raise InputError(
+                f"{name} is too short: it has {len(part)} steps, and a horizon of "
+                f"{lead} needs at least {lead + 1}."
+            )
 
 
 class FittedDRGP(LatentModel):
@@ -32,7 +48,7 @@ class FittedDRGP(LatentModel):
     the arguments of ``DRGP``, it has the starting values and the optimal weights for them.
 
     Attributes:
-        record: The training record.
+        record: The training record. Several are laid end to end.
         layers: One ``Layer`` for each hidden layer, and one for the output.
         values: Each parameter's value, by names such as ``"latent_mean"`` and ``"0/lengthscales"``.
     """
@@ -49,6 +65,8 @@ class FittedDRGP(LatentModel):
         input_horizon: int | None = None,
         features: int = 100,
         seed: int = 0,
+        linear: str | None = None,
+        linear_order: int | LinearModel | None = None,
     ) -> None:
         record = as_record(data)
         self.kind = features_class(kind)
@@ -58,11 +76,7 @@ class FittedDRGP(LatentModel):
             whole_number("input_horizon", horizon if input_horizon is None else input_horizon),
         )
         features = whole_number("features", features, maximum=MOST_FEATURES)
-        if len(record) <= lags.lead:
-            raise InputError(
-                f"The record is too short: it has {len(record)} steps, and a horizon of "
-                f"{lags.lead} needs at least {lags.lead + 1}."
-            )
+        _check_lengths(record, lags.lead)
         if not lags.layers and not record.u.shape[1]:
             raise InputError("A series without inputs needs at least one hidden layer.")
         widest = lags.horizon + max(lags.horizon, lags.input_horizon * record.u.shape[1])
@@ -70,16 +84,76 @@ class FittedDRGP(LatentModel):
         seed = whole_number("seed", seed, 0)
         settings = {"kind": self.kind.name, **lags._asdict(), "features": features, "seed": seed}
         super().__init__(record, settings)
-        self.wiring = lags.wiring(self.u, self.y)
+        self._set_linear_part(linear, linear_order)
+        self.wiring = lags.wiring(self.channels(self.u, self.linear_outputs), self.y, record.spans)
         self.values = self.draw(np.random.default_rng(seed))
         self.fixed = tuple(
             name for name in self.values if short_name(name) in self.kind.not_trained
         )
 
+    def _set_linear_part(self, role: str | None, given: int | LinearModel | None) -> None:
+        """Without a role, the linear model only stands beside the scores."""
+        runs = self.record.y.reshape(len(self.record), -1)
+        if role is None and given is not None:
+            raise InputError("linear_order needs a linear part: 'mean' or 'input'.")
+        if role is not None and not self.u.shape[1]:
+            raise InputError("A series without inputs cannot have a linear part.")
+        if given is not None and not isinstance(given, LinearModel):
+            shortest = min(len(part) for part in self.record.parts())
+            given = whole_number("linear_order", given, 0, min(2 * ORDERS[-1], shortest // 2))
+        self.linear_role = role if role is None else one_of("linear part", role, LINEAR_ROLES)
+        self.linear = LinearPredictor(self.u, runs.mean(axis=1), self.record.spans, given)
+        self.linear_outputs = self.linear.outputs if role else np.zeros(len(runs))
+        if role:
+            self.settings |= {"linear": role, "linear_order": self.linear.model.order}
+        if role == "mean":
+            rest = runs - self.linear_outputs[:, None]
+            self.output_scaling = Scaling.of(rest.reshape(-1, 1))
+            self.y = self.output_scaling.apply(rest)
+
+    def channels(self, u: Array, linear_outputs: Array) -> Array:
+        """The first layer's inputs. The linear part's is one step early, so that its present is read."""
+        if self.linear_role != "input":
+            return u
+        return np.column_stack([u, np.roll(self.output_scaling.apply(linear_outputs), -1)])
+
+    def trend(self, linear_outputs: Array) -> Array:
+        """What is added to the output layer's, in the data's units."""
+        return linear_outputs * (self.linear_role == "mean")
+
+    @property
+    def state_steps(self) -> Array:
+        """The row of the record at each state."""
+        rows = [np.arange(span.start + self.lags.lead, span.stop) for span in self.record.spans]
+        return np.concatenate(rows)
+
+    @property
+    def state_spans(self) -> list[slice]:
+        """The states of each training record."""
+        counts = (span.stop - span.start - self.lags.lead for span in self.record.spans)
+        return [slice(*ends) for ends in pairwise(accumulate(counts, initial=0))]
+
+    def history_at(self, state: int) -> History:
+        """The trained latent values just before a state."""
+        earlier_records = sum(span.stop <= state for span in self.state_spans[:-1])
+        first = state + earlier_records * self.lags.horizon
+        rows = slice(first, first + self.lags.horizon)
+        return known_history(self.values["latent_mean"][rows], self.values["latent_variance"][rows])
+
+    def moments(self, *, dense: bool = True) -> Moments:
+        found = super().moments(dense=dense)
+        if self.linear_role == "mean":
+            found = replace(found, offset=found.offset + self.linear_outputs[self.state_steps])
+        return replace(found, steps=self.state_steps)
+
+    def stored_linear(self) -> LinearModel | None:
+        return self.linear.model if self.linear_role else None
+
     def draw(self, random: np.random.Generator) -> dict[str, Array]:
         """The authors' starting values: every latent mean is the output, with a wide variance."""
-        rows = len(self.wiring.outputs) + self.lags.horizon
-        mean = np.tile(self.y.mean(axis=1)[-rows:, None], self.lags.layers)
+        skipped = self.lags.lead - self.lags.horizon
+        outputs = np.concatenate([self.y[span][skipped:] for span in self.record.spans])
+        mean = np.tile(outputs.mean(axis=1, keepdims=True), self.lags.layers)
         variance = random.uniform(0.15, 0.48, mean.shape)
         return {"latent_mean": mean, "latent_variance": variance, **self._draw_layers(mean, random)}
 
@@ -89,6 +163,8 @@ class FittedDRGP(LatentModel):
         *,
         start: str = "continue",
         warmup: ArrayLike | None = None,
+        measured: ArrayLike | None = None,
+        ahead: int | None = None,
         calibrated: bool = True,
         posterior: Sequence[Weights] | None = None,
     ) -> Simulation:
@@ -96,58 +172,26 @@ class FittedDRGP(LatentModel):
 
         Args:
             u: The inputs, (T,) or (T, inputs). A model without inputs takes the number of steps.
-            start: ``"continue"`` goes on from the end of the training record. ``"fresh"`` starts a
-                new record in an unknown state, as if the first input had been held before it.
-            warmup: The record's first measured outputs. They set the state for the steps after them.
+            start: ``"continue"`` goes on from the end of the last training record. ``"fresh"``
+                starts a new record in an unknown state, as if the first input had been held before it.
+            warmup: The record's first measured outputs. They are filtered into the state.
+            measured: All the record's measured outputs, (T,), for a prediction ``ahead`` steps ahead.
+            ahead: The prediction of step t reads the outputs up to step t − ``ahead``, by default 1.
+                The hidden layers' values stay those of the free simulation.
             calibrated: Use sampled paths and the band's calibration, if ``fit`` made one. Otherwise
                 the simulation is the paper's plain moment matching.
             posterior: Other weights than the trained ones, such as a Gibbs posterior: one
                 ``Weights`` for each layer, or one for the output layer alone.
         """
-        lags = self.lags
-        inputs = self._inputs(u)
-        measured = self._warmup(warmup, len(inputs))
-        if one_of("start", start, ("continue", "fresh")) == "continue":
-            before = self.u[-lags.input_horizon :]
-            latents = (self.values[name] for name in ("latent_mean", "latent_variance"))
-            history = known_history(*(part[-lags.horizon :] for part in latents))
-        else:
-            before = np.repeat(inputs[:1], lags.input_horizon, axis=0)
-            history = self._guess(inputs[:0], measured[:0])
-        windows = lags.input_windows(np.vstack([before, inputs]))
-
-        factor = self.extras.get("variance_factor") if calibrated else None
-        known = len(measured)
+        question = ask(self, u, start, warmup, measured, ahead)
         with single_threaded_blas(), np.errstate(over="ignore", invalid="ignore"):
-            simulator = self._simulator(self._posterior(posterior), bool(factor))
-            parts = [simulator(windows[: known or None], history)]
-            if known:
-                parts.append(simulator(windows[known:], self._guess(inputs[:known], measured)))
-        mean, variance = (np.concatenate(each) for each in zip(*parts, strict=True))
-        output = self.output_scaling.restore(mean[:, -1], (factor or 1) * variance[:, -1])
+            forecaster = self._forecaster(self._posterior(posterior), bool(calibrated))
+            mean, variance, *hidden = forecaster(question)
         baseline = float(self.record.y.mean())
-        return Simulation(*output, baseline, mean[:, :-1], variance[:, :-1], known)
-
-    def _inputs(self, u: ArrayLike) -> Array:
-        if not self.u.shape[1] and np.ndim(u) == 0:
-            u = np.empty((whole_number("The number of steps", u, maximum=MOST_STATES), 0))
-        inputs = self.input_scaling.inputs("u", u, self.record.input_names)
-        whole_number("The number of steps", len(inputs), maximum=MOST_STATES)
-        return inputs
-
-    def _warmup(self, warmup: ArrayLike | None, steps: int) -> Array:
-        if warmup is None or np.shape(warmup) == (0,):
-            return np.empty((0, 1))
-        if np.ndim(warmup) == 0:
-            raise InputError(
-                "warmup takes the first measured outputs, such as y[:20], not a count."
-            )
-        measured = self.output_scaling.apply(columns("warmup", warmup))
-        if len(measured) >= steps or measured.shape[1] != 1:
-            raise InputError(
-                f"warmup must be one column of fewer than {steps} outputs, not {measured.shape}."
-            )
-        return measured
+        rival = functools.partial(self.linear.predict, question)
+        return Simulation(
+            mean, variance, baseline, hidden[0], hidden[1], len(question.warmup), rival
+        )
 
     def _posterior(self, given: Sequence[Weights] | None) -> Posterior:
         trained = tuple(layer.weights[0] for layer in self.layers)
@@ -164,23 +208,5 @@ class FittedDRGP(LatentModel):
         return (*trained[: -len(laws)], *laws)
 
     @functools.cached_property
-    def _simulator(self) -> Callable[[Posterior, bool], MomentMatching | SampledPaths]:
-        layers, lags = self.layers, self.lags
-
-        @functools.lru_cache(2)
-        def prepared(posterior: Posterior, sampled: bool) -> MomentMatching | SampledPaths:
-            if sampled:
-                return SampledPaths(layers, posterior, lags, PATHS)
-            return MomentMatching(layers, posterior, lags)
-
-        return prepared
-
-    @functools.cached_property
-    def _guesser(self) -> Callable[[int], HistoryGuesser]:
-        latents = self.values["latent_mean"], self.values["latent_variance"]
-        training = np.column_stack([self.u, self.y.mean(axis=1)])
-        return functools.cache(functools.partial(HistoryGuesser, self.lags, *latents, training))
-
-    def _guess(self, u: Array, y: Array) -> History:
-        span = min(len(u), 2 * self.lags.lead, len(self.record) // 2)
-        return self._guesser(span)(np.column_stack([u, y])[len(u) - span :])
+    def _forecaster(self) -> Callable[[Posterior, bool], Forecaster]:
+        return functools.lru_cache(2)(functools.partial(Forecaster, self))

@@ -28,8 +28,8 @@ class MomentMatching:
         self._predictors = [layer.predictor(q) for layer, q in zip(layers, posterior, strict=True)]
 
     def __call__(self, windows: Array, history: History) -> tuple[Array, Array]:
-        past_mean = _Past(history.mean[None], self._lags)
-        past_variance = _Past(history.variance[None], self._lags)
+        past_mean = Past(history.mean[None], self._lags)
+        past_variance = Past(history.variance[None], self._lags)
         mean, variance = np.empty((2, len(windows), len(self._layers)))
         for step, window in enumerate(windows):
             for index, layer in enumerate(self._layers):
@@ -68,7 +68,7 @@ class SampledPaths:
 
     def __call__(self, windows: Array, history: History) -> tuple[Array, Array]:
         random = copy.deepcopy(self._random)
-        past = _Past(history.draw(self._paths), self._lags)
+        past = Past(history.draw(self._paths), self._lags)
         mean, variance = np.empty((2, len(windows), len(self._layers)))
         for step, window in enumerate(windows):
             for index, layer in enumerate(self._layers):
@@ -84,13 +84,17 @@ class SampledPaths:
         return mean, variance
 
 
-class _Past:
+class Past:
     """For each path, the last ``horizon`` rows of latent values, and the row that is being filled."""
 
     def __init__(self, history: Array, lags: Lags) -> None:
         self._rows = np.concatenate([history, history[:, :1]], axis=1)  # [paths, rows, layers]
         now = np.array([lags.horizon])
         self._reads = [lags.reads(index, now)[0] for index in range(lags.layers + 1)]
+
+    @property
+    def history(self) -> Array:
+        return self._rows[:, :-1]
 
     def read(self, layer: int) -> Array:
         return self._rows.reshape(len(self._rows), -1)[:, self._reads[layer]]

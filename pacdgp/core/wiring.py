@@ -6,6 +6,7 @@ graph serves every record of a shape.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -26,7 +27,7 @@ class Wiring(NamedTuple):
     outputs: Array  # [K, runs]
     initial: Array  # the latent values that no layer explains: their prior is N(0, 1)
 
-    def states(self, which: slice) -> Wiring:
+    def states(self, which: slice | Array) -> Wiring:
         layers = tuple(Wires(*(part[which] for part in wires)) for wires in self.layers)
         return Wiring(layers, self.outputs[which], self.initial)
 
@@ -67,10 +68,14 @@ class Lags(NamedTuple):
         own = [(window - 1) * self.layers + layer] if layer < self.layers else []
         return np.concatenate([window[:, :0], *below, *own], axis=1)
 
-    def wiring(self, u: Array, y: Array) -> Wiring:
-        """The latent array has ``horizon`` initial rows, and then one row per state."""
-        windows = self.input_windows(u[self.lead - self.input_horizon :])
-        rows = self.horizon + np.arange(len(windows))
+    def wiring(self, u: Array, y: Array, spans: Sequence[slice] = (slice(None),)) -> Wiring:
+        """For each record, the latent array has ``horizon`` initial rows, and then one per state."""
+        each = [self.input_windows(u[span][self.lead - self.input_horizon :]) for span in spans]
+        is_state = np.concatenate(
+            [np.arange(self.horizon + len(own)) >= self.horizon for own in each]
+        )
+        windows = np.vstack(each)
+        rows = np.flatnonzero(is_state)
         layers = tuple(
             Wires(
                 windows if layer == 0 else windows[:, :0],
@@ -79,4 +84,5 @@ class Lags(NamedTuple):
             )
             for layer in range(self.layers + 1)
         )
-        return Wiring(layers, y[self.lead :], np.arange(self.horizon * self.layers))
+        outputs = np.vstack([y[span][self.lead :] for span in spans])
+        return Wiring(layers, outputs, np.flatnonzero(np.repeat(~is_state, self.layers)))

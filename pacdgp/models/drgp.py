@@ -24,7 +24,8 @@ class DRGP(Model[FittedDRGP]):
 
     Args:
         data: The pair (u, y), or a ``Record``. u is (T,), (T, inputs), or None for a series without
-            inputs. y is (T,), or (T, runs) for repeated runs under the same inputs.
+            inputs. y is (T,), or (T, runs) for repeated runs under the same inputs. A list of
+            these gives several records, of any lengths and inputs, with no transition between them.
         kind: ``"ss"`` (DRGP-SS), ``"vss"`` (DRGP-VSS) or ``"rgp"`` (Nyström). ``"vss-per-feature"``
             gives each feature its own spectral variances, and is far slower. A subclass of
             ``Features`` gives features of your own.
@@ -33,6 +34,9 @@ class DRGP(Model[FittedDRGP]):
         input_horizon: How many past inputs the first layer reads, H_x. By default ``horizon``.
         features: The number of features in each layer, M.
         seed: Fixes the starting values.
+        linear: Adds a linear model, which is fitted here by its simulation error. With ``"mean"``
+            the layers learn what it leaves of the output. With ``"input"`` they read its output.
+        linear_order: Its order. By default that is chosen on the training data, up to 60.
     """
 
     def __init__(
@@ -45,6 +49,8 @@ class DRGP(Model[FittedDRGP]):
         input_horizon: int | None = None,
         features: int = 100,
         seed: int = 0,
+        linear: str | None = None,
+        linear_order: int | None = None,
     ) -> None:
         super().__init__(
             FittedDRGP(
@@ -55,6 +61,8 @@ class DRGP(Model[FittedDRGP]):
                 input_horizon=input_horizon,
                 features=features,
                 seed=seed,
+                linear=linear,
+                linear_order=linear_order,
             )
         )
 
@@ -81,11 +89,19 @@ class DRGP(Model[FittedDRGP]):
         *,
         start: str = "continue",
         warmup: ArrayLike | None = None,
+        measured: ArrayLike | None = None,
+        ahead: int | None = None,
         calibrated: bool = True,
         posterior: Sequence[Weights] | None = None,
     ) -> Simulation:
         return self.fitted().simulate(
-            u, start=start, warmup=warmup, calibrated=calibrated, posterior=posterior
+            u,
+            start=start,
+            warmup=warmup,
+            measured=measured,
+            ahead=ahead,
+            calibrated=calibrated,
+            posterior=posterior,
         )
 
     simulate.__doc__ = FittedDRGP.simulate.__doc__

@@ -29,10 +29,11 @@ class Moments:
     kl_spectral: float = 0.0
     latent_term: float = 0.0
     approximations: tuple[str, ...] = ()
-    # A measured run is offset + scale·(standardised run), after ``lead`` steps without a state.
+    # A measured run is offset + scale·(standardised run). ``lead`` of its steps have no state.
     offset: Array | float = 0.0
     scale: float = 1.0
     lead: int = 0
+    steps: Array | None = None  # the step of each state, if they are not the last ones
 
     def __repr__(self) -> str:
         names = ", ".join(layer.name for layer in self.layers)

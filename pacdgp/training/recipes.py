@@ -20,7 +20,7 @@ from ..core.recurrent import FittedDRGP
 from ..protocols import Settings
 from .objective import Objective, Problem
 from .optimiser import HELD, Optimiser, optimising
-from .validation import MOST_STEPS, Checkpoint, assess, choose
+from .validation import Checkpoint, Split, assess, choose
 
 
 class Schedule(NamedTuple):
@@ -52,7 +52,6 @@ DIRECT = Schedule(((120, 0.01), (170, 0.003), (220, 0.001)), (8, 16, 30, 60, 120
 # Nyström features need longer to find their lengthscales.
 NYSTROM = DIRECT._replace(checkpoints=(32, 80, 120, 170, 220))
 LONG_RECORD = 1500
-HELD_OUT_SHARE = 0.2
 LEAST_HELD_OUT = 10
 LEAST_VALIDATED_ITERATIONS = 20
 PATIENCE = 2
@@ -157,14 +156,14 @@ def _validate(
 def fit_by_validation(problem: Problem, cap: int | None, progress: bool) -> Settings:
     model = problem.model
     assert isinstance(model, FittedDRGP)
-    states = len(model.wiring.outputs)
-    held_out = min(int(HELD_OUT_SHARE * states), MOST_STEPS)
+    split = Split.of(model)
+    held_out = sum(map(len, split.held_out))
     allowed = math.inf if cap is None else cap
     if held_out < LEAST_HELD_OUT or allowed < LEAST_VALIDATED_ITERATIONS:
         return fit_as_authors(problem, int(min(allowed, AUTHORS_ITERATIONS)), progress)
 
     whole = problem.objective()
-    early = problem.objective(slice(states - held_out))
+    early = problem.objective(np.concatenate(split.kept))
     schedules = _schedules(model, cap)
     starts = _starting_points(model, whole, schedules[0].starts)
     reached = starts[:1]
@@ -172,7 +171,7 @@ def fit_by_validation(problem: Problem, cap: int | None, progress: bool) -> Sett
 
     def judge(point: Array) -> Checkpoint:
         reached.append(point)
-        return assess(model.replace(early.values(point)), states - held_out)
+        return assess(model.replace(early.values(point)), split)
 
     def follow(schedule: Schedule, stop_at: Callable[[Array], bool]) -> Array:
         return _follow(optimiser, early, starts, schedule, schedule.checkpoints[-1], stop_at)

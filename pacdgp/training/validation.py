@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,12 +11,12 @@ import numpy as np
 from .._blas import single_threaded_blas
 from .._checks import Array
 from ..core.elbo import collapse_layers
-from ..core.histories import known_history
 from ..core.nystrom import Nystrom
 from ..core.recurrent import FittedDRGP
 from ..core.simulation import SampledPaths
 
 PATHS = 64
+HELD_OUT_SHARE = 0.2
 MOST_STEPS = 2000
 LARGEST_ALLOWANCE = 0.2  # a checkpoint that is this much better wins, however few the errors
 
@@ -23,6 +24,10 @@ LARGEST_ALLOWANCE = 0.2  # a checkpoint that is this much better wins, however f
 class Trial(NamedTuple):
     errors: Array  # [steps, runs]
     variance: Array  # [steps, 1]
+
+    @classmethod
+    def joined(cls, trials: Iterable[Trial]) -> Trial:
+        return cls(*map(np.concatenate, zip(*trials, strict=True)))
 
     @property
     def rmse(self) -> float:
@@ -58,7 +63,7 @@ class Checkpoint(NamedTuple):
         """Nyström features hardly overfit, so for them the states that were seen count as well."""
         if not self.pooled:
             return self.held_out
-        return Trial(*map(np.concatenate, zip(self.seen, self.held_out, strict=True)))
+        return Trial.joined([self.seen, self.held_out])
 
     @property
     def variance_factor(self) -> float:
@@ -73,24 +78,49 @@ class Checkpoint(NamedTuple):
         )
 
 
+class Split(NamedTuple):
+    """For each record, the states that are trained on, and a fifth that is held out."""
+
+    kept: list[Array]
+    held_out: list[Array]
+
+    @classmethod
+    def of(cls, model: FittedDRGP, fifths_from_end: int = 0) -> Split:
+        total = len(model.wiring.outputs)
+        split = cls([], [])
+        for span in model.state_spans:
+            states = np.arange(span.start, span.stop)
+            count = min(int(HELD_OUT_SHARE * len(states)), MOST_STEPS * len(states) // total)
+            stop = len(states) - fifths_from_end * count
+            split.kept.append(np.delete(states, slice(stop - count, stop)))
+            split.held_out.append(states[stop - count : stop])
+        return split
+
+
 @single_threaded_blas()
-def assess(model: FittedDRGP, cut: int) -> Checkpoint:
-    """Simulate with the weights that the states before ``cut`` give."""
-    lags = model.lags
+def simulate(model: FittedDRGP, split: Split, stretches: list[Array]) -> Trial:
+    """Stretches of states, with the weights that the split's kept states give."""
+    kept = model.wiring.states(np.concatenate(split.kept))
     try:
-        layers = list(collapse_layers(model.kind, model.values, model.wiring.states(slice(cut))))
+        layers = list(collapse_layers(model.kind, model.values, kept))
     except np.linalg.LinAlgError:
         raise FloatingPointError("A checkpoint's Cholesky factorisation failed.") from None
-    simulator = SampledPaths(layers, [layer.weights[0] for layer in layers], lags, PATHS)
+    simulator = SampledPaths(layers, [layer.weights[0] for layer in layers], model.lags, PATHS)
+    trials = []
+    for states in filter(len, stretches):
+        wiring = model.wiring.states(states)
+        mean, variance = simulator(wiring.layers[0].measured, model.history_at(states[0]))
+        trials.append(Trial(wiring.outputs - mean[:, -1:], variance[:, -1:]))
+    return Trial.joined(trials)
 
-    def trial(start: int, stop: int | None) -> Trial:
-        wiring = model.wiring.states(slice(start, stop))
-        latents = model.values["latent_mean"][start : start + lags.horizon]
-        mean, variance = simulator(wiring.layers[0].measured, known_history(latents, 0 * latents))
-        return Trial(wiring.outputs - mean[:, -1:], variance[:, -1:])
 
-    seen = trial(max(cut - MOST_STEPS, 0), cut)
-    return Checkpoint(seen, trial(cut, None), pooled=model.kind is Nystrom)
+def assess(model: FittedDRGP, split: Split) -> Checkpoint:
+    """For a split that holds out the records' ends."""
+    seen = [states[-max(MOST_STEPS // len(split.kept), 1) :] for states in split.kept]
+    both = simulate(model, split, [*seen, *split.held_out])
+    cut = sum(map(len, seen))
+    first, second = (Trial(*(part[rows] for part in both)) for rows in (np.s_[:cut], np.s_[cut:]))
+    return Checkpoint(first, second, pooled=model.kind is Nystrom)
 
 
 def choose(checkpoints: list[list[Checkpoint]], cautious: bool) -> tuple[int, int]:

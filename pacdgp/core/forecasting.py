@@ -1,0 +1,111 @@
+"""A DRGP's prediction of a new record: free simulation, helped by whatever was measured."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from .._checks import Array
+from ..moments import Posterior
+from .corrections import LEAST_SPAN, Corrector, Track, hedged, training_stretches
+from .filtering import Filter, Rollouts
+from .histories import History, unknown_history
+from .questions import Question
+from .simulation import MomentMatching, SampledPaths
+
+if TYPE_CHECKING:
+    from .recurrent import FittedDRGP
+
+PATHS = 200
+
+
+class Course(NamedTuple):
+    """All that drives a model through a record."""
+
+    u: Array  # standardised
+    windows: Array  # what the first layer reads of them, and of a linear part
+    trend: Array  # what a linear part adds to the output
+    start: History
+
+
+class Forecaster:
+    """For one law of the weights. ``calibrated`` is as in ``simulate``."""
+
+    def __init__(self, model: FittedDRGP, posterior: Posterior, calibrated: bool) -> None:
+        self._model = model
+        self._calibrated = calibrated
+        self._factor = model.extras.get("variance_factor") if calibrated else None
+        setup = (model.layers, posterior, model.lags)
+        self._simulator = SampledPaths(*setup, PATHS) if self._factor else MomentMatching(*setup)
+        self._filter = Filter(*setup)
+
+    def __call__(self, question: Question) -> tuple[Array, Array, Array, Array]:
+        """The output's mean and variance in the data's units, and those of the hidden layers."""
+        course = self._course(question)
+        known = len(question.warmup)
+        parts = [self._simulator(course.windows[: known or None], course.start)]
+        if known:
+            track, history = self._filtered(course, question.warmup)
+            parts.append(self._simulator(course.windows[known:], history))
+        means, variances = (np.concatenate(each) for each in zip(*parts, strict=True))
+        scaled = (self._factor or 1) * variances[:, -1]
+        mean, variance = self._model.output_scaling.restore(means[:, -1], scaled)
+        mean += course.trend
+        if question.measured is not None:
+            track, _ = self._filtered(course, question.measured)
+        if question.measured is not None or (known and self._calibrated):
+            mean = self._corrector.apply(question, track, mean)
+        if (first := question.first_ahead) < len(mean):
+            trained = self._corrector.squared_error(question.ahead)
+            expected = variance[first] if np.isnan(trained) else trained
+            late = [part[first:] for part in (track.y, mean, self._model.linear.predict(question))]
+            mean[first:], variance[first:] = hedged(*late, question.ahead, expected)
+        return mean, variance, means[:, :-1], variances[:, :-1]
+
+    def _course(self, question: Question) -> Course:
+        model, u = self._model, question.u
+        lags = model.lags
+        linear = model.linear.run(question) if model.linear_role else np.zeros(len(u))
+        if question.continues:
+            before = slice(-lags.input_horizon, None)
+            past_u, past_linear = model.u[before], model.linear_outputs[before]
+            start = model.history_at(len(model.wiring.outputs))
+        else:
+            held = np.zeros(lags.input_horizon, int)
+            past_u, past_linear = u[held], linear[held]
+            start = self._unknown
+        channels = model.channels(np.vstack([past_u, u]), np.append(past_linear, linear))
+        return Course(u, lags.input_windows(channels), model.trend(linear), start)
+
+    def _filtered(self, course: Course, y: Array) -> tuple[Track, History]:
+        """Forecasts of the measured steps, and the belief after the last of them."""
+        scaling = self._model.output_scaling
+        u, windows, trend = (part[: len(y)] for part in course[:3])
+        histories, last = self._filter(windows, scaling.apply(y - trend), course.start)
+        rollouts = Rollouts(self._filter, windows, histories, self._model.lags)
+
+        def forecast(ahead: int) -> Array:
+            return trend[ahead - 1 :] + scaling.offset + scaling.scale * rollouts(ahead)
+
+        return Track(u, y, forecast), last
+
+    @cached_property
+    def _unknown(self) -> History:
+        model = self._model
+        latents = model.values["latent_mean"], model.values["latent_variance"]
+        return unknown_history(*latents, model.state_spans, model.lags.horizon)
+
+    @cached_property
+    def _corrector(self) -> Corrector:
+        model = self._model
+        y = model.record.y.reshape(len(model.record), -1)[:, -1]
+        trend = model.trend(model.linear_outputs)
+        tracks = []
+        for states in training_stretches(model.state_spans):
+            steps = model.state_steps[states]
+            windows = model.wiring.layers[0].measured[states]
+            course = Course(model.u[steps], windows, trend[steps], model.history_at(states.start))
+            tracks.append(self._filtered(course, y[steps])[0])
+        return Corrector(tracks, model.linear.memory if model.linear_role else LEAST_SPAN)
