@@ -50,9 +50,9 @@ def trainable_if_possible(fitted: FittedModel) -> Any:
 
 def _load_file(path: PathLike) -> FittedModel:
     with files.opened(path) as contents:
-        settings = contents.settings | (
-            {"linear_order": contents.linear} if contents.linear else {}
-        )
+        settings = dict(contents.settings)
+        if contents.linear:
+            settings["linear_order"] = contents.linear
         start = FAMILIES[contents.family](contents.record, **settings)
         for name, value in start.values.items():
             if (shape := contents.raw[name].shape) != value.shape:

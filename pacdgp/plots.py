@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import io
 from collections.abc import Callable, Mapping
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +18,7 @@ from numpy.typing import ArrayLike
 
 from ._checks import Array, InputError
 from ._files import PathLike, replacing
+from .residuals import Correlations, correlations
 
 if TYPE_CHECKING:
     from matplotlib.typing import ColorType
@@ -125,29 +127,52 @@ def dataset(data: Dataset) -> Figure:
 def simulation(
     result: Simulation, y: Array | None = None, name: str = "", x: str = "step"
 ) -> Figure:
-    """The overlay of prediction and measurement, and below it the residuals."""
-    heights = [2] if y is None else [2, 1]
-    figure, axes = plt.subplots(
-        len(heights),
-        sharex=True,
-        squeeze=False,
-        height_ratios=heights,
-        figsize=(6.6, 1 + 1.1 * sum(heights)),
-    )
-    top, bottom, steps = axes[0, 0], axes[-1, 0], np.arange(len(result.mean))
+    """The overlay of prediction and measurement. Below it, the residuals and their correlations."""
+    rows = [["overlay"] * 2, ["residuals"] * 2, ["own", "inputs"]]
+    rows = rows[: 1 if y is None else 2 if result.inputs is None else 3]
+    if result.inputs is not None and not result.inputs.size:
+        rows = [row[:1] for row in rows]
+    heights = [2, 1, 1][: len(rows)]
+    size = (6.6, 1 + 1.1 * sum(heights) + 0.5 * (len(rows) == 3))
+    figure, axes = plt.subplot_mosaic(rows, height_ratios=heights, figsize=size)  # type: ignore[arg-type]
+    top, bottom = axes["overlay"], axes.get("residuals", axes["overlay"])
+    steps = np.arange(len(result.mean))
     band(top, steps, result.mean, result.variance, MODEL, "model")
     if y is not None:
         y = y.reshape(len(y), -1)
         top.plot(steps, y, color=DATA, linewidth=0.8)[0].set_label("data")
+        if result.linear_mean is not None:
+            top.plot(
+                steps, result.linear_mean, "--", color=RED, linewidth=0.8, label="linear model"
+            )
         band(bottom, steps, 0 * steps, result.variance, MODEL)
         bottom.plot(steps, y - result.mean[:, None], color=DATA, linewidth=0.8)
         bottom.set(ylabel="residual")
-    for each in axes[:, 0] if result.warmup else ():
-        each.axvspan(0, result.warmup, color="0.85", label="warm-up")
+        bottom.sharex(top)
+        top.tick_params(labelbottom=False)
+        if result.inputs is not None:
+            _residual_correlations(axes["own"], axes.get("inputs"), correlations(result, y))
+    for start, each in product((0, *result.breaks) if result.warmup else (), {top, bottom}):
+        each.axvspan(start, start + result.warmup, color="0.85", label="" if start else "warm-up")
     top.set(ylabel=text(name or "output"))
     bottom.set(xlabel=x)
-    legend_above(figure)
+    legend_above(figure, columns=4)
     return figure
+
+
+def _residual_correlations(own: Axes, with_inputs: Axes | None, found: Correlations) -> None:
+    """What stays within the dotted lines may be chance."""
+    for index, (values, chance) in enumerate(zip(found.values.T, found.chance, strict=True)):
+        axes = with_inputs if index and with_inputs else own
+        colour = COLOURS[(index + 1) % 6] if index else DATA
+        axes.plot(values, color=colour, linewidth=1.2, label=str(index))
+        axes.hlines([-chance, chance], 0, len(values) - 1, colour, ":", linewidth=1)
+        axes.set(xlabel="lag in steps", ylim=(-1.05, 1.05))
+    own.set(ylabel="correlation", title="residual with its past")
+    if with_inputs:
+        with_inputs.set(title="residual with past inputs")
+        if 2 < len(found.chance) < 6:
+            with_inputs.legend(ncols=4, loc="lower center", handlelength=1, borderpad=0)
 
 
 @styled

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import TypeGuard
+from itertools import pairwise
+from typing import Any, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -26,6 +27,8 @@ class Simulation:
         hidden_mean: The hidden layers' means, shaped (T, layers), in standardised units.
         hidden_variance: Their variances.
         warmup: The number of steps at the start that ``score`` leaves out.
+        inputs: What drove it, standardised, shaped (T, inputs). A static model's prediction has none.
+        breaks: The steps at which further records start, each with its own warm-up.
     """
 
     mean: Array
@@ -34,6 +37,8 @@ class Simulation:
     hidden_mean: Array = field(default_factory=lambda: np.empty((0, 0)))
     hidden_variance: Array = field(default_factory=lambda: np.empty((0, 0)))
     warmup: int = 0
+    inputs: Array | None = None
+    breaks: tuple[int, ...] = ()
     _rival: Callable[[], Array] | None = None
 
     @cached_property
@@ -41,21 +46,28 @@ class Simulation:
         """The same prediction by a linear model of the training record, which is fitted for this."""
         return self._rival() if self._rival else None
 
+    @property
+    def scored(self) -> list[Array]:
+        """Each record's steps after its warm-up."""
+        ends = pairwise((0, *self.breaks, len(self.mean)))
+        return [np.arange(start + self.warmup, stop) for start, stop in ends]
+
     def __repr__(self) -> str:
         return f"<Simulation of {len(self.mean)} steps>"
 
     def score(self, y: ArrayLike) -> dict[str, float]:
-        """``rmse``, ``coverage`` of the ±2 SD band, ``baseline_rmse``, ``linear_rmse`` and ``fit_percent``.
+        """``rmse``, ``coverage`` of the ±2 SD band, two rivals' RMSEs, and ``fit_percent``.
 
-        The two other RMSEs are those of the training mean and of ``linear_mean``. The fit is
-        100·(1 − rmse/sd(y)). It is left out where y is constant.
+        ``baseline_rmse`` is that of the training mean, and ``linear_rmse`` that of ``linear_mean``.
+        The fit is 100·(1 − rmse/sd(y)). It is left out where y is constant.
         """
         y = columns("y", y)
         if len(y) != len(self.mean):
             raise InputError(
                 f"y and the prediction have unequal lengths: {len(y)} and {len(self.mean)}."
             )
-        y, mean, variance = (part[self.warmup :] for part in (y, self.mean, self.variance))
+        steps = np.concatenate(self.scored)
+        y, mean, variance = (part[steps] for part in (y, self.mean, self.variance))
         if np.abs(y).max() > 1e150:
             raise InputError("y has values above 1e150, whose squared errors would overflow.")
         errors = y - mean[:, None]
@@ -65,7 +77,7 @@ class Simulation:
             "baseline_rmse": float(np.sqrt(np.mean((y - self.training_mean) ** 2))),
         }
         if self.linear_mean is not None:
-            linear_errors = y - self.linear_mean[self.warmup :, None]
+            linear_errors = y - self.linear_mean[steps, None]
             scores["linear_rmse"] = float(np.sqrt(np.mean(linear_errors**2)))
         if np.ptp(y) > 0:
             scores["fit_percent"] = float(100 * (1 - scores["rmse"] / y.std()))
@@ -74,6 +86,25 @@ class Simulation:
 
 def is_recurrent(model: object) -> TypeGuard[Simulator]:
     return isinstance(model, Simulator)
+
+
+def simulate_records(
+    model: Simulator, record: Record, warmup: int = 0, ahead: int | None = None, **options: Any
+) -> Simulation:
+    """Each unbroken part of a record in turn. ``options`` are those of ``simulate``."""
+    each = []
+    for part in record.parts():
+        first = part.y[:warmup] if warmup else None
+        measured = None if ahead is None else part.y
+        each.append(model.simulate(part.u, warmup=first, measured=measured, ahead=ahead, **options))
+    series = ("mean", "variance", "hidden_mean", "hidden_variance", "inputs")
+    whole: dict[str, Any] = {name: _end_to_end(each, name) for name in series}
+    rival = partial(_end_to_end, each, "linear_mean")
+    return replace(each[0], **whole, breaks=record.breaks, _rival=rival)
+
+
+def _end_to_end(simulations: list[Simulation], name: str) -> Array:
+    return np.concatenate([getattr(each, name) for each in simulations])
 
 
 def predict_rows(model: Regressor, x: ArrayLike) -> Simulation:

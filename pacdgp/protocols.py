@@ -45,6 +45,8 @@ class Simulator(Protocol):
         *,
         start: str = "continue",
         warmup: ArrayLike | None = None,
+        measured: ArrayLike | None = None,
+        ahead: int | None = None,
         calibrated: bool = True,
     ) -> Simulation: ...
 

@@ -12,7 +12,7 @@ ORDER = [
     "_version _checks _blas _files limits protocols",
     "datasets",
     "moments",
-    "predictions",
+    "predictions residuals",
     "core",
     "bounds",
     "training",

@@ -60,8 +60,10 @@ class Forecaster:
         if (first := question.first_ahead) < len(mean):
             trained = self._corrector.squared_error(question.ahead)
             expected = variance[first] if np.isnan(trained) else trained
-            late = [part[first:] for part in (track.y, mean, self._model.linear.predict(question))]
-            mean[first:], variance[first:] = hedged(*late, question.ahead, expected)
+            rival = self._model.linear.predict(question)
+            mean[first:], variance[first:] = hedged(
+                track.y[first:], mean[first:], rival[first:], question.ahead, expected
+            )
         return mean, variance, means[:, :-1], variances[:, :-1]
 
     def _course(self, question: Question) -> Course:

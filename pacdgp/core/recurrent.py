@@ -186,11 +186,16 @@ class FittedDRGP(LatentModel):
         question = ask(self, u, start, warmup, measured, ahead)
         with single_threaded_blas(), np.errstate(over="ignore", invalid="ignore"):
             forecaster = self._forecaster(self._posterior(posterior), bool(calibrated))
-            mean, variance, *hidden = forecaster(question)
-        baseline = float(self.record.y.mean())
-        rival = functools.partial(self.linear.predict, question)
+            mean, variance, hidden_mean, hidden_variance = forecaster(question)
         return Simulation(
-            mean, variance, baseline, hidden[0], hidden[1], len(question.warmup), rival
+            mean,
+            variance,
+            float(self.record.y.mean()),
+            hidden_mean,
+            hidden_variance,
+            len(question.warmup),
+            question.u,
+            _rival=functools.partial(self.linear.predict, question),
         )
 
     def _posterior(self, given: Sequence[Weights] | None) -> Posterior:

@@ -11,7 +11,7 @@ from scipy.special import logsumexp, ndtri
 from .._checks import Array, InputError
 from ..datasets.records import Record, as_record
 from ..limits import check_states
-from ..protocols import Data
+from ..protocols import Data, OneRecord
 from .fitted import FittedModel
 
 DRAWS = 100
@@ -58,7 +58,7 @@ class StaticModel(FittedModel):
     def predict_y(self, Xnew: ArrayLike) -> tuple[Array, Array]:
         return self._predict(Xnew, self.noise_variance)
 
-    def predict_log_density(self, data: Data) -> Array:
+    def predict_log_density(self, data: OneRecord) -> Array:
         record = as_record(data, "X")
         if record.y.ndim != 1:
             raise InputError("predict_log_density takes one output per row.")

@@ -14,7 +14,7 @@ from ..core.damianou import FittedDamianou
 from ..core.random_features import Normal
 from ..core.static import DRAWS, StaticModel
 from ..moments import Moments
-from ..protocols import Data
+from ..protocols import Data, OneRecord
 from ..training.objective import Problem
 from ..training.static import fit_in_two_stages, fit_on_minibatches
 from .base import Model
@@ -42,7 +42,7 @@ class StaticDGP(Model[Static]):
         _refuse_full_covariance(full_cov or full_output_cov)
         return tuple(map(tf.constant, self.fitted().predict_y(Xnew)))
 
-    def predict_log_density(self, data: Data) -> Tensor:
+    def predict_log_density(self, data: OneRecord) -> Tensor:
         """log p(y | x) for each row of (X, y), under a seeded mixture over the hidden layers."""
         return tf.constant(self.fitted().predict_log_density(data))
 

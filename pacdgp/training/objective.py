@@ -76,7 +76,7 @@ class Problem(NamedTuple):
     model: LatentModel
     parameters: Parameters
 
-    def objective(self, states: slice = slice(None)) -> Objective:
+    def objective(self, states: slice | Array = slice(None)) -> Objective:
         names: dict[int, str] = {}
         for name, parameter in self.parameters.items():
             if (first := names.setdefault(id(parameter), name)) != name:
@@ -90,7 +90,7 @@ class Problem(NamedTuple):
 class Objective:
     """The negative ELBO on some states, over the unconstrained values of all the parameters."""
 
-    def __init__(self, problem: Problem, states: slice) -> None:
+    def __init__(self, problem: Problem, states: slice | Array) -> None:
         self.parameters = problem.parameters
         self._graph = _graph(*problem)
         self._wiring = tf.nest.map_structure(tf.constant, problem.model.wiring.states(states))
