@@ -85,7 +85,8 @@ def _overlaps(runs: list[Record]) -> Iterator[tuple[int, int]]:
 @np.errstate(over="ignore", invalid="ignore")
 def repeated_series(training: Record | None, runs: list[Record]) -> dict[int, int]:
     """For each run that repeats or overlaps an earlier one, that one's index, or ``TRAINING``."""
-    known = [] if training is None else [Record(training.u, y) for y in output_runs(training)]
+    parts = [] if training is None else training.parts()
+    known = [Record(part.u, y) for part in parts for y in output_runs(part)]
     everything = known + runs
     pairs = set(_overlaps(everything))
     # A run too short to recognise inside another can still be an exact copy.

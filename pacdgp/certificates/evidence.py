@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 import sys
+import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeAlias, cast
@@ -12,7 +13,7 @@ from typing import TypeAlias, cast
 import numpy as np
 
 from .. import datasets
-from .._checks import Array, InputError, whole_number
+from .._checks import Array, InputError, RangeWarning, whole_number
 from .._files import PathLike
 from ..datasets.records import Record, as_record, output_runs
 from ..predictions import is_recurrent, predict_rows
@@ -108,9 +109,10 @@ def single_runs(
             raise InputError("Without a model, a run is a pair of columns: (predicted, measured).")
         if wanted and set(wanted) <= set(record.input_names):
             u = u[:, [record.input_names.index(name) for name in wanted]]
-        for column, y in enumerate(output_runs(record), 1):
-            runs.append(Record(u, y))
-            suffix = f", run {column}" if record.y.ndim > 1 else ""
+        own = [Record(u[rows], y[rows]) for rows in record.spans for y in output_runs(record)]
+        for number, run in enumerate(own, 1):
+            runs.append(run)
+            suffix = f", run {number}" if len(own) > 1 or record.y.ndim > 1 else ""
             names.append(f"{labels[index]}{suffix}" if len(labels) else f"run {len(runs)}")
     return runs, names
 
@@ -127,9 +129,11 @@ def _simulations(
         key = (len(run), run.u.tobytes(), run.y[:warmup].tobytes())
         if key not in done:
             try:
-                done[key] = cast(Simulator, model).simulate(
-                    run.u, start="fresh", warmup=run.y[:warmup]
-                )
+                with warnings.catch_warnings():  # a certificate holds whatever the inputs' range
+                    warnings.simplefilter("ignore", RangeWarning)
+                    done[key] = cast(Simulator, model).simulate(
+                        run.u, start="fresh", warmup=run.y[:warmup]
+                    )
             except (InputError, FloatingPointError) as error:
                 raise type(error)(f"{label} cannot be simulated. {error}") from None
         simulations.append(done[key])
