@@ -25,6 +25,8 @@ _APPLIES_TO = {
     "input_horizon": RECURRENT_KINDS,
     "recipe": RECURRENT_KINDS,
     "noise": RECURRENT_KINDS,
+    "linear": RECURRENT_KINDS,
+    "linear_order": RECURRENT_KINDS,
     "width": tuple(STATIC_KINDS),
     "kernel": ("cutajar",),
     "frequencies": ("cutajar",),
@@ -62,7 +64,7 @@ def training_code() -> str:
 def file_name(record: Record, settings: Settings, label: str) -> str:
     """It is the same on every machine, although simulated data may differ in its last bits."""
     data = [np.float32(part).tobytes() for part in (record.u, record.y)]
-    signals = (record.u.shape, record.input_names, record.output_name)
+    signals = (record.u.shape, record.input_names, record.output_name, *record.breaks)
     key = fingerprint(*data, signals, sorted(settings.items()))
     return f"{label}_{settings['kind']}_{key[:12]}.npz"
 

@@ -13,7 +13,8 @@ from .._version import __version__
 from .bounding import bound
 from .certifying import certify
 from .messages import on_standard_error
-from .modelling import fetch, fit, predict, simulate
+from .modelling import fetch, fit
+from .predicting import predict, simulate
 from .publishing import book, notebooks, reproduce, sweep
 from .teaching import homework
 

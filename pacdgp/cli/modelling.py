@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,46 +10,20 @@ import click
 import numpy as np
 
 from .. import datasets
-from .._checks import Array, InputError, whole_number
 from .._files import check_output
 from ..core.fitted import FittedModel
+from ..core.recurrent import LINEAR_ROLES, FittedDRGP
 from ..datasets import downloads
-from ..datasets.records import split_record
+from ..datasets.records import Dataset, Record, joined, output_runs, split_record
+from ..datasets.runs import read_several, run_files
 from ..fitting import KINDS, RECIPES, STATIC_KINDS, resolve_settings, train
-from ..loading import load
-from ..predictions import Simulation, is_recurrent, predict_rows
+from ..predictions import predict_rows, simulate_records
 from ..protocols import Regressor
-from .common import (
-    PATH,
-    file_options,
-    json_option,
-    log,
-    print_json,
-    read_for,
-    take_file_options,
-    write_csv,
-)
+from .common import PATH, file_options, json_option, print_json, take_file_options
 from .messages import noted_warnings
+from .scores import print_scores
 
-_SCORE_LINES = {
-    "rmse": "RMSE                       {:.5g}",
-    "baseline_rmse": "RMSE of the training mean  {:.5g}",
-    "fit_percent": "Fit                        {:.1f}%",
-    "coverage": "Inside the ±2 SD band      {:.1%}",
-}
-
-
-def _print_scores(scores: dict[str, float]) -> None:
-    for name, line in _SCORE_LINES.items():
-        if name in scores:
-            click.echo(line.format(scores[name]))
-
-
-def _predict(model: FittedModel, inputs: Array) -> Simulation:
-    if isinstance(model, Regressor):
-        return predict_rows(model, inputs)
-    assert is_recurrent(model)
-    return model.simulate(inputs)
+SETTLING = 100  # the training steps that set the state for a record's held-back end
 
 
 @click.command()
@@ -69,8 +42,32 @@ def fetch() -> None:
         click.echo(f"  {name:<12}{benchmark.credit}")
 
 
+def _training_data(sources: tuple[str, ...], out: Path, reading: dict[str, Any]) -> Dataset:
+    first = sources[0]
+    if len(sources) == 1 and (first in datasets.NAMES or not Path(first).is_dir()):
+        check_output(out, [first, downloads.data_folder() / f"{first}.mat"], "model")
+        return datasets.load(first, test_share=0, **reading)
+    check_output(out, files := run_files(sources), "model")
+    record = read_several(files, **reading)
+    return Dataset(record.source, record, record[:0])
+
+
+def _held_back_scores(model: FittedModel, whole: Record, test: Record) -> dict[str, float]:
+    if isinstance(model, Regressor):
+        return predict_rows(model, test.u).score(test.y)
+    assert isinstance(model, FittedDRGP)
+    if not whole.breaks:
+        return model.simulate(test.u).score(test.y)
+    kept = [len(part) for part in model.record.parts()]
+    warmup = min(SETTLING, *kept)
+    pairs = zip(whole.parts(), kept, strict=True)
+    ends = joined([part[count - warmup :] for part, count in pairs if count < len(part)])
+    average = Record(ends.u, np.mean(output_runs(ends), axis=0), breaks=ends.breaks)
+    return simulate_records(model, average, warmup, start="fresh").score(ends.y)
+
+
 @click.command()
-@click.argument("data")
+@click.argument("data", nargs=-1, required=True)
 @click.option("--out", type=PATH, required=True, help="The model file to write.")
 @click.option("--kind", type=click.Choice(KINDS), default="ss", show_default=True)
 @file_options
@@ -78,6 +75,12 @@ def fetch() -> None:
 @click.option("--horizon", type=int, help="Past states that a layer reads.")
 @click.option("--input-horizon", type=int, help="Past inputs that the first layer reads.")
 @click.option("--features", type=int, help="Features in each layer.")
+@click.option(
+    "--linear",
+    type=click.Choice(LINEAR_ROLES),
+    help="Add a linear part: as the mean that the layers correct, or as an input of theirs.",
+)
+@click.option("--linear-order", type=int, help="Its order, if that is not to be chosen.")
 @click.option("--width", type=int, help="Columns of a static model's hidden layers.")
 @click.option("--kernel", type=click.Choice(["rbf", "arccos"]), help="For cutajar.")
 @click.option("--frequencies", type=click.Choice(["fixed", "variational"]), help="For cutajar.")
@@ -90,14 +93,17 @@ def fetch() -> None:
 @click.option("--test-share", type=float, help="Hold back this share of the end, and score on it.")
 @json_option
 def fit(
-    data: str, out: Path, kind: str, test_share: float | None, as_json: bool, **options: Any
-) -> None:
-    """Train a model on a data set's training part, or on a file."""
+    data: tuple[str, ...], out: Path, kind: str, test_share: float | None, as_json: bool,
+    **options: Any,
+) -> None:  # fmt: skip
+    """Train a model on a data set's training part, or on files.
+
+    Several files, or a folder of them, are separate records of one system.
+    """
     reading = take_file_options(options)
-    if kind in STATIC_KINDS and data not in datasets.NAMES:
+    if kind in STATIC_KINDS and data[0] not in datasets.NAMES:
         reading["time"] = reading["time"] or "none"
-    check_output(out, [data, downloads.data_folder() / f"{data}.mat"], "model")
-    dataset = datasets.load(data, test_share=0, **reading)
+    dataset = _training_data(data, out, reading)
     record, test = split_record(dataset.train, test_share or 0)
     settings = resolve_settings(dataset, kind, **options)
     started = time.perf_counter()
@@ -105,128 +111,13 @@ def fit(
     report = {"seconds": time.perf_counter() - started, "elbo": model.elbo()}
     model.save(out)
     if len(test):
-        report |= _predict(model, test.u).score(test.y)
+        report |= _held_back_scores(model, dataset.train, test)
     if as_json:
         return print_json({**report, "warnings": noted_warnings()})
     click.echo(f"Wrote {out}: ELBO {report['elbo']:.3f}, after {report['seconds']:.1f} s.")
     if len(test):
-        click.echo(f"On the last {len(test)} rows, which were held back:")
-    return _print_scores(report)
-
-
-def _prediction_options(command: Callable) -> Callable:
-    for decorate in (
-        json_option,
-        click.option("--plot", type=PATH, help="Draw the overlay and the residuals."),
-        click.option("--out", type=PATH, help="Write the prediction as CSV."),
-        file_options,
-        click.argument("data"),
-        click.argument("model"),
-    ):
-        command = decorate(command)
-    return command
-
-
-def _open(
-    source: str,
-    data: str,
-    out: Path | None,
-    plot: Path | None,
-    reading: dict[str, Any],
-    recurrent: bool,
-) -> tuple[FittedModel, datasets.Record, str]:
-    """The model, the record to predict, and how a simulation of it starts by default."""
-    if out and plot and out.resolve() == plot.resolve():
-        raise InputError("--out and --plot name the same file.")
-    if out:
-        check_output(out, [source, data], "table")
-    if plot:
-        check_output(plot, [source, data], "figure")
-    dataset = (
-        datasets.load(data, **reading)
-        if data in datasets.NAMES or not Path(data).is_file()
-        else None
-    )
-    if is_recurrent(model := load(source, trainable=False)) != recurrent:
-        family, command = ("static", "predict") if recurrent else ("recurrent", "simulate")
-        raise InputError(f"{source} is a {family} model. Use `pacdgp {command}`.")
-    if dataset is None:
-        record, account = read_for(model, data, reading)
-        log.info(account)
-        return model, record, "fresh"
-    follows = np.array_equal(dataset.train.y, model.record.y)
-    return model, dataset.test, dataset.start if follows else "fresh"
-
-
-def _report(
-    result: Simulation,
-    record: datasets.Record,
-    unit: str,
-    out: Path | None,
-    plot: Path | None,
-    as_json: bool,
-) -> None:
-    y = record.y if record.y.size else None
-    scores = {} if y is None else result.score(y)
-    if plot:
-        from .. import plots
-
-        plots.save(plots.simulation(result, y, record.output_name, unit), plot)
-    if out:
-        table = {unit: np.arange(len(record)), "mean": result.mean, "variance": result.variance}
-        write_csv(table | ({"measured": y} if y is not None and y.ndim == 1 else {}), out)
-    if as_json:
-        return print_json(
-            {
-                "mean": result.mean.tolist(),
-                "variance": result.variance.tolist(),
-                **scores,
-                "warnings": noted_warnings(),
-            }
+        where = (
+            f"{len(test)} rows at the records' ends" if record.breaks else f"last {len(test)} rows"
         )
-    click.echo(f"Predicted {len(record)} {unit}s.")
-    if result.warmup:
-        click.echo(f"The first {result.warmup} are a warm-up, and are not scored.")
-    if y is None and not (out or plot):
-        click.echo(
-            "There is no measured output to score. Use --out or --plot to see the prediction."
-        )
-    return _print_scores(scores)
-
-
-@click.command()
-@_prediction_options
-@click.option(
-    "--start",
-    type=click.Choice(["continue", "fresh"]),
-    help="By default a data set continues its training part, and a file starts afresh.",
-)
-@click.option("--warmup", type=int, default=0, help="First outputs that set the state, unscored.")
-@click.option("--calibrated/--plain", default=True, help="--plain is the paper's moment matching.")
-def simulate(
-    model: str, data: str, out: Path | None, plot: Path | None, as_json: bool,
-    start: str | None, warmup: int, calibrated: bool, **reading: Any,
-) -> None:  # fmt: skip
-    """Simulate a data set's test part, or a file, from its inputs."""
-    whole_number("warmup", warmup, 0)
-    loaded, record, usual_start = _open(model, data, out, plot, reading, recurrent=True)
-    if warmup and record.y.ndim != 1:
-        raise InputError(
-            f"A warm-up needs one measured output column, and {data} has {record.y.shape[1]}."
-        )
-    first = record.y[:warmup] if warmup else None
-    assert is_recurrent(loaded)
-    result = loaded.simulate(
-        record.u, start=start or usual_start, warmup=first, calibrated=calibrated
-    )
-    _report(result, record, "step", out, plot, as_json)
-
-
-@click.command()
-@_prediction_options
-def predict(
-    model: str, data: str, out: Path | None, plot: Path | None, as_json: bool, **reading: Any
-) -> None:
-    """Predict each row of a table with a static model."""
-    loaded, record, _ = _open(model, data, out, plot, reading, recurrent=False)
-    _report(_predict(loaded, record.u), record, "row", out, plot, as_json)
+        click.echo(f"On the {where}, which were held back:")
+    return print_scores(report, model)

@@ -1,4 +1,4 @@
-"""Files that are read for a trained model: one record to predict, or the runs of a certificate."""
+"""Files whose columns must match others': training records, a record to predict, or runs to certify."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ from .._files import PathLike
 from .reading import Options
 from .reading.clocks import NOTED_DEVIATION
 from .reading.roles import read_columns
-from .records import Record
+from .records import Record, joined
 
 log = logging.getLogger("pacdgp")
 Paths = PathLike | Sequence[PathLike]
@@ -43,23 +43,23 @@ def run_files(paths: Paths) -> list[Path]:
     return files
 
 
-def _differences(record: Record, training: Record) -> Iterator[str]:
+def _differences(record: Record, training: Record, where: str) -> Iterator[str]:
     names = training.input_names or [f"input {i + 1}" for i in range(training.u.shape[1])]
     inputs = zip(names, record.input_units, training.input_units, strict=False)  # if they are known
     output = (training.output_name or "the output", record.output_unit, training.output_unit)
     for name, unit, trained in (*inputs, output):
         if unit and trained and unit != trained:
-            yield f"the unit of {name!r} is {unit}, but was {trained} in training"
+            yield f"the unit of {name!r} is {unit}, but was {trained} in {where}"
     step, trained_step = record.sample_time, training.sample_time
     if step and trained_step and abs(step / trained_step - 1) > NOTED_DEVIATION:
-        yield f"the sample time is {step:.4g}, but was {trained_step:.4g} in training"
+        yield f"the sample time is {step:.4g}, but was {trained_step:.4g} in {where}"
 
 
-def _warn_of_differences(records: list[Record], training: Record) -> None:
+def _warn_of_differences(records: list[Record], training: Record, where: str = "training") -> None:
     """Once for each difference, however many files share it."""
     sources = defaultdict(list)
     for record in records:
-        for difference in _differences(record, training):
+        for difference in _differences(record, training, where):
             sources[difference].append(record.source)
     for difference, (first, *others) in sources.items():
         files = f"{first} and {len(others)} more" if others else first
@@ -71,6 +71,21 @@ def read_matched(path: PathLike, training: Record, **options: Any) -> tuple[Reco
     record, account = read_columns(Path(path), Options(**options), training)
     _warn_of_differences([record], training)
     return record, account
+
+
+def read_several(files: Sequence[Path], **options: Any) -> Record:
+    """Training records, end to end. The first file's columns are looked for in the others."""
+    records: list[Record] = []
+    for file in files:
+        first = records[0] if records else None
+        has_runs = first is not None and first.y.ndim > 1
+        record, account = read_columns(file, Options(**options), first, has_runs)
+        log.info(account)
+        if not record.y.size:
+            raise InputError(f"{file} has no column for the measured output.")
+        records.append(record)
+    _warn_of_differences(records[1:], records[0], records[0].source)
+    return joined(records)
 
 
 def read_runs(

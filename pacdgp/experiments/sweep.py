@@ -18,6 +18,7 @@ from .._files import PACKAGE, book_sources, fingerprint
 from ..core.recurrent import FittedDRGP
 from ..fitting import resolve_settings, train, training_code
 from ..limits import MOST_DENSE_STATES
+from ..predictions import simulate_records
 from ..protocols import Settings
 from ..runner import Job, Result
 from ..site import builder, parameters
@@ -44,7 +45,7 @@ def fit_job(name: str, data: datasets.Dataset, settings: Settings, n: int, tau: 
     assert isinstance(model, FittedDRGP)
     seconds = time.perf_counter() - started
     moments = model.moments(dense=len(data.train) <= MOST_DENSE_STATES)
-    numbers = model.simulate(data.test.u, start=data.start).score(data.test.y)
+    numbers = simulate_records(model, data.test, start=data.start).score(data.test.y)
     numbers |= {"elbo": float(model.elbo()), "seconds": seconds}
     printed = bounds.theorem3(moments, n=n, tau=tau)
     numbers |= {"theorem3": printed.value, "uniform": bounds.uniform(moments, n=n, tau=tau).value}

@@ -1,0 +1,47 @@
+"""Scores as the commands print them, and what casts doubt on them."""
+
+from __future__ import annotations
+
+import warnings
+
+import click
+
+from .._checks import DataWarning
+from ..certificates.copies import TRAINING, repeated_rows, repeated_series
+from ..core.recurrent import FittedDRGP
+from ..datasets.records import Record, output_runs
+from ..protocols import Model
+
+_LINES = {
+    "rmse": "RMSE                       {:.5g}",
+    "linear_rmse": "RMSE of a linear model     {:.5g}",
+    "baseline_rmse": "RMSE of the training mean  {:.5g}",
+    "fit_percent": "Fit                        {:.1f}%",
+    "coverage": "Inside the ±2 SD band      {:.1%}",
+}
+CLEARLY_BETTER = 0.95
+
+
+def print_scores(scores: dict[str, float], model: Model) -> None:
+    for name, line in _LINES.items():
+        if name in scores:
+            click.echo(line.format(scores[name]))
+    if "rmse" in scores and scores["linear_rmse"] < CLEARLY_BETTER * scores["rmse"]:
+        can_choose = isinstance(model, FittedDRGP) and not model.linear_role
+        advice = " Try `pacdgp fit --kind auto`, which may add a linear part." * can_choose
+        click.echo(f"The linear model does better here.{advice}")
+
+
+def warn_if_trained_on(model: Model, record: Record, source: str) -> None:
+    runs = [Record(part.u, y) for part in record.parts() for y in output_runs(part)]
+    if isinstance(model, FittedDRGP):
+        repeats = list(repeated_series(model.record, runs).values())
+    else:
+        repeats = [each for run in runs for each in repeated_rows(model.record, run).values()]
+    if TRAINING in repeats:
+        warnings.warn(
+            f"{source} repeats the training record, or a part of it. So its scores flatter the "
+            "model, and say little about new data.",
+            DataWarning,
+            stacklevel=2,
+        )
