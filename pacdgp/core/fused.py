@@ -19,10 +19,13 @@ from typing import NamedTuple
 
 import numba
 import numpy as np
+from numba.extending import register_jitable
 
 from .._checks import Array
+from .thin import multiply
 
 _inline = numba.njit(forceinline=True, fastmath={"contract"}, error_model="numpy")
+_on_tile = register_jitable(fastmath={"contract"}, error_model="numpy")
 
 
 def _loop(function: Callable) -> Callable:
@@ -90,7 +93,7 @@ def exp_cos(size: Array, angle: Array) -> Array:
     return values
 
 
-@_loop
+@_on_tile
 def bump_values(coupled: Array, single: Array, first: Array, second: Array) -> None:
     for p in range(len(first)):
         m, n = first[p], second[p]
@@ -98,7 +101,7 @@ def bump_values(coupled: Array, single: Array, first: Array, second: Array) -> N
             coupled[0, p, k] = _exp(single[0, m, k] + single[0, n, k] + coupled[0, p, k])
 
 
-@_loop
+@_on_tile
 def bump_gradients(
     coupled: Array, single: Array, first: Array, second: Array,
     upstream: Array, by_first: Array, by_second: Array,
@@ -121,7 +124,7 @@ def _cosine_weights(scale: float, gamma: float) -> tuple[float, float]:
     return up + down, up - down
 
 
-@_loop
+@_on_tile
 def cosine_values(coupled: Array, single: Array, first: Array, second: Array) -> None:
     scale, cos, sin = single[0], single[1], single[2]
     for p in range(len(first)):
@@ -131,7 +134,7 @@ def cosine_values(coupled: Array, single: Array, first: Array, second: Array) ->
             coupled[0, p, k] = cosh * cos[m, k] * cos[n, k] + sinh * sin[m, k] * sin[n, k]
 
 
-@_loop
+@_on_tile
 def cosine_gradients(
     coupled: Array, single: Array, first: Array, second: Array,
     upstream: Array, by_first: Array, by_second: Array,
@@ -152,7 +155,7 @@ def cosine_gradients(
             by_second[2, n, k] += sinh * sin_m
 
 
-@_loop
+@_on_tile
 def packet_values(coupled: Array, single: Array, first: Array, second: Array) -> None:
     size, angle = single[0], single[1]
     for p in range(len(first)):
@@ -164,7 +167,7 @@ def packet_values(coupled: Array, single: Array, first: Array, second: Array) ->
             coupled[0, p, k] = plus[0] + minus[0]
 
 
-@_loop
+@_on_tile
 def packet_gradients(
     coupled: Array, single: Array, first: Array, second: Array,
     upstream: Array, by_first: Array, by_second: Array,
@@ -188,11 +191,62 @@ def packet_gradients(
             by_second[1, n, k] += coupled[1, p, k] - coupled[3, p, k]
 
 
+@numba.njit(fastmath={"reassoc"})
+def _sum(numbers: Array) -> float:
+    total = 0.0
+    for k in range(len(numbers)):
+        total += numbers[k]
+    return total
+
+
 class Loops(NamedTuple):
+    """One kind's loops over all pairs. ``tiles.py`` lays out their arguments."""
+
     values: Callable[..., None]
     gradients: Callable[..., None]
 
 
-BUMP = Loops(bump_values, bump_gradients)
-COSINE = Loops(cosine_values, cosine_gradients)
-PACKET = Loops(packet_values, packet_gradients)
+def _over_all_pairs(tile_values: Callable, tile_gradients: Callable) -> Loops:
+    def values(
+        tile: Array, single: Array, columns: Array, table: Array, first: Array, second: Array,
+        states: int, weights: Array, sums: Array,
+    ) -> None:  # fmt: skip
+        """Sum ψ2 over the pairs with ``weights``, or over the states if there are none."""
+        for start in range(0, len(first), tile.shape[1]):
+            pairs = slice(start, start + tile.shape[1])
+            count = len(first[pairs])
+            for term in range(len(table)):
+                multiply(table[term][pairs], columns, tile[term][:count], False)
+            tile_values(tile, single, first[pairs], second[pairs])
+            for p in range(count):
+                if len(weights):
+                    for k in range(states):
+                        sums[k] += weights[start + p] * tile[0, p, k]
+                else:
+                    sums[start + p] = _sum(tile[0, p, :states])
+
+    def gradients(
+        tile: Array, single: Array, columns: Array, table: Array, first: Array, second: Array,
+        spread: Array, upstream: Array,
+        by_first: Array, by_second: Array, by_columns: Array, by_table: Array,
+    ) -> None:  # fmt: skip
+        for start in range(0, len(first), tile.shape[1]):
+            pairs = slice(start, start + tile.shape[1])
+            count = len(first[pairs])
+            for term in range(len(table)):
+                multiply(table[term][pairs], columns, tile[term][:count], False)
+            ends = first[pairs], second[pairs]
+            tile_gradients(tile, single, *ends, upstream[pairs], by_first, by_second)
+            for term in range(len(table)):
+                multiply(tile[term][:count], spread, by_table[term][pairs], False)
+                multiply(table[term][pairs].T, tile[term][:count], by_columns, True)
+
+    # Numba names its cache files and its symbols after these.
+    values.__qualname__ = f"all_{tile_values.__name__}"
+    gradients.__qualname__ = f"all_{tile_gradients.__name__}"
+    return Loops(_loop(values), _loop(gradients))
+
+
+BUMP = _over_all_pairs(bump_values, bump_gradients)
+COSINE = _over_all_pairs(cosine_values, cosine_gradients)
+PACKET = _over_all_pairs(packet_values, packet_gradients)

@@ -7,16 +7,16 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Iterator
 
 import numpy as np
 
 from .._checks import Array
 from .fused import Loops
+from .thin import LANES, ROWS
 from .threads import map_in_threads
 
 STATES_AT_ONCE = 256
-TILE_NUMBERS = 2**16  # a tile of this many numbers stays in a core's own cache
+PAIRS_AT_ONCE = 4 * ROWS  # such a tile stays in a core's own cache
 
 
 @functools.cache
@@ -32,44 +32,51 @@ def stretches(states: int, size: int = STATES_AT_ONCE) -> list[slice]:
     return [slice(start, start + step) for start in range(0, states, step)]
 
 
-def _tiles(table: Array, spread: Array, features: int) -> Iterator[tuple[slice, Array, tuple]]:
-    """For each run of pairs: its slice, its coupling [terms, pairs, states] and its features."""
-    first, second = upper_triangle(features)
-    step = max(TILE_NUMBERS // len(spread), 1)
-    columns = np.ascontiguousarray(spread.T)
-    for start in range(0, len(first), step):
-        pairs = slice(start, start + step)
-        yield pairs, table[:, pairs] @ columns, (first[pairs], second[pairs])
+def _zeros(*shape: int) -> Array:
+    """Zeros whose rows are lengthened to whole cache lines, and start on one."""
+    shape = (*shape[:-1], LANES * math.ceil(shape[-1] / LANES))
+    room = np.zeros(math.prod(shape) + LANES)
+    start = -room.ctypes.data // room.itemsize % LANES
+    return room[start : start - LANES].reshape(shape)
 
 
-def _states_last(single: Array) -> Array:
-    return np.array(single.transpose(0, 2, 1), order="C")
+def _padded(array: Array) -> Array:
+    padded = _zeros(*array.shape)
+    padded[..., : array.shape[-1]] = array
+    return padded
 
 
-def _value_tiles(
-    loops: Loops, single: Array, spread: Array, table: Array
-) -> Iterator[tuple[slice, Array]]:
-    single = _states_last(single)
-    for pairs, coupled, ends in _tiles(table, spread, single.shape[1]):
-        loops.values(coupled, single, *ends)
-        yield pairs, coupled[0]
+def _operands(single: Array, spread: Array, table: Array) -> tuple[Array, ...]:
+    """What each of the loops takes first, with the states along the rows."""
+    tile = _zeros(len(table), PAIRS_AT_ONCE, len(spread))
+    ends = upper_triangle(single.shape[2])
+    return tile, _padded(single.transpose(0, 2, 1)), _padded(spread.T), _read_only(table), *ends
+
+
+def _read_only(array: Array) -> Array:
+    """As TensorFlow's arrays are. Numba would compile again for the other sort."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
 
 
 def weighted_pairs(
     loops: Loops, single: Array, spread: Array, table: Array, weights: Array
 ) -> Array:
     """Σ_pairs weights·ψ2, for each state."""
-    found = _value_tiles(loops, single, spread, table)
-    return functools.reduce(np.add, (weights[pairs] @ values for pairs, values in found))
+    sums = np.zeros(len(spread))
+    loops.values(*_operands(single, spread, table), len(sums), weights, sums)
+    return sums
 
 
 def pair_sums(loops: Loops, single: Array, spread: Array, table: Array) -> Array:
     """Σ_k ψ2, for each pair."""
 
     def stretch_sum(states: slice) -> Array:
-        ones = np.ones(len(spread[states]))
-        found = _value_tiles(loops, single[:, states], spread[states], table)
-        return np.concatenate([values @ ones for _, values in found])
+        sums = np.empty(table.shape[1])
+        operands = _operands(single[:, states], spread[states], table)
+        loops.values(*operands, len(spread[states]), np.empty(0), sums)
+        return sums
 
     return functools.reduce(np.add, map_in_threads(stretch_sum, stretches(len(spread))))
 
@@ -78,21 +85,17 @@ def pair_sum_gradients(
     loops: Loops, single: Array, spread: Array, table: Array, upstream: Array
 ) -> tuple[Array, Array, Array]:
     by_single = np.empty_like(single)
-    by_spread = np.zeros_like(spread)
-    upstream = upstream.copy()  # Numba would compile again for a read-only array
+    by_spread = np.empty_like(spread)
 
     def stretch_gradients(states: slice) -> Array:
-        own = _states_last(single[:, states])
-        by_first = np.zeros_like(own)
-        by_second = np.zeros_like(own)
-        by_table = np.empty_like(table)
-        for pairs, coupled, ends in _tiles(table, spread[states], own.shape[1]):
-            loops.gradients(coupled, own, *ends, upstream[pairs], by_first, by_second)
-            np.matmul(coupled, spread[states], out=by_table[:, pairs])
-            for term, rows in zip(coupled, table[:, pairs], strict=True):
-                by_spread[states] += term.T @ rows
-        by_single[:, states] = (by_first + by_second).transpose(0, 2, 1)
-        return by_table
+        count = len(spread[states])
+        operands = _operands(single[:, states], spread[states], table)
+        shapes = operands[1].shape, operands[1].shape, operands[2].shape, table.shape
+        by_first, by_second, by_columns, by_table = found = [_zeros(*shape) for shape in shapes]
+        loops.gradients(*operands, _padded(spread[states]), _read_only(upstream), *found)
+        by_single[:, states] = (by_first + by_second).transpose(0, 2, 1)[:, :count]
+        by_spread[states] = by_columns.T[:count]
+        return by_table[..., : table.shape[2]]
 
     by_table = functools.reduce(np.add, map_in_threads(stretch_gradients, stretches(len(spread))))
     return by_single, by_spread, by_table
