@@ -30,6 +30,10 @@ class Namespace:
     def dot_rows(self, left: Tensor, right: Tensor) -> Tensor:
         return left @ right.T
 
+    def wave(self, log_size: Tensor, angle: Tensor) -> tuple[Tensor, Tensor]:
+        """exp(log_size)·cos(angle) and exp(log_size)·sin(angle)."""
+        return fused.wave(log_size, angle)
+
     def exp_cos(self, log_size: Tensor, angle: Tensor) -> Tensor:
         return fused.exp_cos(log_size, angle)
 
@@ -45,9 +49,9 @@ class Namespace:
         )
 
     def fused_sum(
-        self, loops: fused.Loops, single: Tensor, spread: Tensor, table: Tensor
+        self, loops: fused.Loops, single: Tensor, spread: Tensor, sides: Tensor
     ) -> Tensor:
-        return tiles.pair_sums(loops, single, spread, table)
+        return tiles.pair_sums(loops, single, spread, sides)
 
     def sum_over_states(
         self, part: Callable[..., Tensor], per_state: Sequence[Tensor], shared: Values, size: int

@@ -1,7 +1,7 @@
 """ψ2 without a K × M × M × Q array, for the paper's three kinds.
 
 In each of them ψ2[k, m, n] is a short formula in what feature m contributes alone, what feature n
-contributes alone, and a *coupling* Σ_q spread[k, q]·table[(m, n), q]. That is one matrix product.
+contributes alone, and *couplings* Σ_q spread[k, q]·left[m, q]·right[n, q]. Each is one matrix product.
 A kind states these parts and the formula. Here they are joined, plainly or by ``fused.py``'s loops.
 """
 
@@ -48,8 +48,8 @@ class CoupledFeatures(Features):
         """What each feature contributes alone [K, M], and the spread [K, uncertain columns]."""
         raise NotImplementedError
 
-    def tables(self, measured: int) -> list[Tensor]:
-        """One table [pairs, uncertain columns] for each coupling."""
+    def sides(self, measured: int) -> list[tuple[Tensor, Tensor]]:
+        """Each coupling's left and right [M, uncertain columns]."""
         raise NotImplementedError
 
     def product(self, first: Polar, second: Polar, *couplings: Tensor) -> Tensor:
@@ -59,7 +59,9 @@ class CoupledFeatures(Features):
         alone, spread = self.factors(inputs)
         ends = [at_both_ends(part, axis=1) for part in alone if part is not None]
         first, second = (Polar(*end) for end in zip(*ends, strict=True))
-        couplings = [self.xp.dot_rows(spread, table) for table in self.tables(inputs.measured)]
+        sides = self.sides(inputs.measured)
+        tables = (at_both_ends(left)[0] * at_both_ends(right)[1] for left, right in sides)
+        couplings = [self.xp.dot_rows(spread, table) for table in tables]
         psi2 = symmetric(self.product(first, second, *couplings), alone.log_size.shape[1])
         return self.xp.with_diagonal(psi2, self.mean_squares(inputs)) if self.is_random else psi2
 
@@ -71,15 +73,14 @@ class CoupledFeatures(Features):
             return (log_size[None] if angle is None else xp.stack([log_size, angle])), spread
         # The size is split into a power of two, which can offset a huge cosh, and a rest near 1.
         doublings = xp.floor(log_size / np.log(2))
-        rest = xp.exp(log_size - np.log(2) * doublings)
-        return xp.stack([doublings, rest * xp.cos(angle), rest * xp.sin(angle)]), spread
+        return xp.stack([doublings, *xp.wave(log_size - np.log(2) * doublings, angle)]), spread
 
     def psi2_sum(self, inputs: Inputs) -> Tensor:
         xp = self.xp
         if not xp.has_fused_loops:
             return super().psi2_sum(inputs)
         single, spread = self._channels(inputs)
-        per_pair = xp.fused_sum(self.loops, single, spread, xp.stack(self.tables(inputs.measured)))
+        per_pair = xp.fused_sum(self.loops, single, spread, xp.stack(self.sides(inputs.measured)))
         psi2 = symmetric(per_pair, single.shape[2])
         if self.is_random:
             return xp.with_diagonal(psi2, xp.sum(self.mean_squares(inputs), axis=0))
@@ -88,10 +89,10 @@ class CoupledFeatures(Features):
     def psi2_traces(self, matrix: Array, measured: int) -> Callable[[Inputs], Array]:
         first, second = tiles.upper_triangle(len(matrix))
         weights = np.where(first == second, 0 if self.is_random else 1, 2) * matrix[first, second]
-        table = np.stack(self.tables(measured))
+        sides = np.stack(self.sides(measured))
 
         def traces(inputs: Inputs) -> Array:
-            found = tiles.weighted_pairs(self.loops, *self._channels(inputs), table, weights)
+            found = tiles.weighted_pairs(self.loops, *self._channels(inputs), sides, weights)
             return found + self.mean_squares(inputs) @ np.diag(matrix) if self.is_random else found
 
         return by_stretches(traces, self.states_at_once)

@@ -93,6 +93,17 @@ def exp_cos(size: Array, angle: Array) -> Array:
     return values
 
 
+@_loop
+def wave(size: Array, angle: Array) -> tuple[Array, Array]:
+    """That, and the same with the sine."""
+    cos, sin = np.empty(size.shape), np.empty(size.shape)
+    for k in range(size.shape[0]):
+        for m in range(size.shape[1]):
+            real, imaginary = _wave(size[k, m], angle[k, m])
+            cos[k, m], sin[k, m] = 2 * real, 2 * imaginary
+    return cos, sin
+
+
 @_on_tile
 def bump_values(coupled: Array, single: Array, first: Array, second: Array) -> None:
     for p in range(len(first)):
@@ -155,15 +166,21 @@ def cosine_gradients(
             by_second[2, n, k] += sinh * sin_m
 
 
+@_inline
+def _packet_waves(coupled: Array, single: Array, p: int, m: int, n: int, k: int) -> tuple:
+    """The waves of the two angles' sum and of their difference."""
+    size = single[0, m, k] + single[0, n, k] + coupled[0, p, k]
+    one = single[1, m, k] + coupled[2, p, k]
+    other = single[1, n, k] + coupled[3, p, k]
+    return _wave(size - coupled[1, p, k], one + other), _wave(size + coupled[1, p, k], one - other)
+
+
 @_on_tile
 def packet_values(coupled: Array, single: Array, first: Array, second: Array) -> None:
-    size, angle = single[0], single[1]
     for p in range(len(first)):
         m, n = first[p], second[p]
         for k in range(coupled.shape[2]):
-            both = size[m, k] + size[n, k]
-            plus = _wave(both + coupled[0, p, k], angle[m, k] + angle[n, k] + coupled[1, p, k])
-            minus = _wave(both + coupled[2, p, k], angle[m, k] - angle[n, k] + coupled[3, p, k])
+            plus, minus = _packet_waves(coupled, single, p, m, n, k)
             coupled[0, p, k] = plus[0] + minus[0]
 
 
@@ -172,23 +189,19 @@ def packet_gradients(
     coupled: Array, single: Array, first: Array, second: Array,
     upstream: Array, by_first: Array, by_second: Array,
 ) -> None:  # fmt: skip
-    size, angle = single[0], single[1]
     for p in range(len(first)):
         m, n, weight = first[p], second[p], upstream[p]
-        for term, sign in ((0, 1.0), (2, -1.0)):
-            by_size, by_angle = coupled[term, p], coupled[term + 1, p]
-            for k in range(len(by_size)):
-                real, imaginary = _wave(
-                    size[m, k] + size[n, k] + by_size[k],
-                    angle[m, k] + sign * angle[n, k] + by_angle[k],
-                )
-                by_size[k], by_angle[k] = weight * real, -weight * imaginary
         for k in range(coupled.shape[2]):
-            by_first[0, m, k] += coupled[0, p, k] + coupled[2, p, k]
-            by_second[0, n, k] += coupled[0, p, k] + coupled[2, p, k]
+            plus, minus = _packet_waves(coupled, single, p, m, n, k)
+            coupled[0, p, k] = weight * (minus[0] + plus[0])
+            coupled[1, p, k] = weight * (minus[0] - plus[0])
+            coupled[2, p, k] = -weight * (minus[1] + plus[1])
+            coupled[3, p, k] = weight * (minus[1] - plus[1])
         for k in range(coupled.shape[2]):
-            by_first[1, m, k] += coupled[1, p, k] + coupled[3, p, k]
-            by_second[1, n, k] += coupled[1, p, k] - coupled[3, p, k]
+            by_first[0, m, k] += coupled[0, p, k]
+            by_second[0, n, k] += coupled[0, p, k]
+            by_first[1, m, k] += coupled[2, p, k]
+            by_second[1, n, k] += coupled[3, p, k]
 
 
 @numba.njit(fastmath={"reassoc"})
@@ -206,19 +219,28 @@ class Loops(NamedTuple):
     gradients: Callable[..., None]
 
 
+@_on_tile
+def _couple(
+    tile: Array, table: Array, columns: Array, sides: Array, first: Array, second: Array
+) -> None:
+    for term in range(len(sides)):
+        for p in range(len(first)):
+            for q in range(table.shape[2]):
+                table[term, p, q] = sides[term, 0, first[p], q] * sides[term, 1, second[p], q]
+        multiply(table[term][: len(first)], columns, tile[term][: len(first)], False)
+
+
 def _over_all_pairs(tile_values: Callable, tile_gradients: Callable) -> Loops:
     def values(
-        tile: Array, single: Array, columns: Array, table: Array, first: Array, second: Array,
-        states: int, weights: Array, sums: Array,
+        tile: Array, table: Array, single: Array, columns: Array, sides: Array,
+        first: Array, second: Array, states: int, weights: Array, sums: Array,
     ) -> None:  # fmt: skip
         """Sum ψ2 over the pairs with ``weights``, or over the states if there are none."""
         for start in range(0, len(first), tile.shape[1]):
             pairs = slice(start, start + tile.shape[1])
-            count = len(first[pairs])
-            for term in range(len(table)):
-                multiply(table[term][pairs], columns, tile[term][:count], False)
+            _couple(tile, table, columns, sides, first[pairs], second[pairs])
             tile_values(tile, single, first[pairs], second[pairs])
-            for p in range(count):
+            for p in range(len(first[pairs])):
                 if len(weights):
                     for k in range(states):
                         sums[k] += weights[start + p] * tile[0, p, k]
@@ -226,20 +248,23 @@ def _over_all_pairs(tile_values: Callable, tile_gradients: Callable) -> Loops:
                     sums[start + p] = _sum(tile[0, p, :states])
 
     def gradients(
-        tile: Array, single: Array, columns: Array, table: Array, first: Array, second: Array,
-        spread: Array, upstream: Array,
-        by_first: Array, by_second: Array, by_columns: Array, by_table: Array,
+        tile: Array, table: Array, single: Array, columns: Array, sides: Array,
+        first: Array, second: Array, spread: Array, upstream: Array,
+        by_first: Array, by_second: Array, by_columns: Array, by_sides: Array, by_table: Array,
     ) -> None:  # fmt: skip
         for start in range(0, len(first), tile.shape[1]):
             pairs = slice(start, start + tile.shape[1])
-            count = len(first[pairs])
-            for term in range(len(table)):
-                multiply(table[term][pairs], columns, tile[term][:count], False)
-            ends = first[pairs], second[pairs]
-            tile_gradients(tile, single, *ends, upstream[pairs], by_first, by_second)
-            for term in range(len(table)):
-                multiply(tile[term][:count], spread, by_table[term][pairs], False)
-                multiply(table[term][pairs].T, tile[term][:count], by_columns, True)
+            ms, ns = first[pairs], second[pairs]
+            _couple(tile, table, columns, sides, ms, ns)
+            tile_gradients(tile, single, ms, ns, upstream[pairs], by_first, by_second)
+            for term in range(len(sides)):
+                by_coupled = tile[term][: len(ms)]
+                multiply(table[term].T, by_coupled, by_columns, True)
+                multiply(by_coupled, spread, by_table[: len(ms)], False)
+                for p in range(len(ms)):
+                    for q in range(table.shape[2]):
+                        by_sides[term, 0, ms[p], q] += by_table[p, q] * sides[term, 1, ns[p], q]
+                        by_sides[term, 1, ns[p], q] += by_table[p, q] * sides[term, 0, ms[p], q]
 
     # Numba names its cache files and its symbols after these.
     values.__qualname__ = f"all_{tile_values.__name__}"

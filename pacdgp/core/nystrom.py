@@ -13,7 +13,7 @@ import numpy as np
 from .._checks import Array
 from . import fused
 from .arrays import Tensor, Values
-from .coupling import CoupledFeatures, Polar, at_both_ends
+from .coupling import CoupledFeatures, Polar
 from .features import Inputs, centres_and_scales, squared_distances
 
 JITTER = 1e-6
@@ -50,16 +50,16 @@ class Nystrom(CoupledFeatures, name="rgp", title="RGP"):
         return self.xp.exp(self._log_bump(inputs.mean, width, power=1 / 2))
 
     # ψ2_mn = σ_f⁴ Π √(ℓ²/(ℓ² + 2λ)) · exp(−Σ [(μ − Z_m)² + (μ − Z_n)²]/2(ℓ² + 2λ))
-    #                                 · exp(−Σ λ(Z_m − Z_n)²/2ℓ²(ℓ² + 2λ))
+    #                                 · exp(−Σ s(Z_m² + Z_n² − 2Z_m Z_n)), with s = λ/2ℓ²(ℓ² + 2λ)
 
     def factors(self, inputs: Inputs) -> tuple[Polar, Tensor]:
         width = self.squared_lengths + 2 * inputs.full_variance
         spread = inputs.variance / (2 * self.squared_lengths * width)[:, inputs.measured :]
-        return Polar(self._log_bump(inputs.mean, width, power=1 / 4)), spread
+        own = self.xp.dot_rows(spread, self.centres[:, inputs.measured :] ** 2)
+        return Polar(self._log_bump(inputs.mean, width, power=1 / 4) - own), spread
 
-    def tables(self, measured: int) -> list[Tensor]:
-        first, second = at_both_ends(self.centres[:, measured:])
-        return [-((first - second) ** 2)]
+    def sides(self, measured: int) -> list[tuple[Tensor, Tensor]]:
+        return [(2 * self.centres[:, measured:], self.centres[:, measured:])]
 
     def product(self, first: Polar, second: Polar, *couplings: Tensor) -> Tensor:
         return self.xp.exp(first.log_size + second.log_size + couplings[0])

@@ -60,9 +60,8 @@ class SparseSpectrum(CoupledFeatures, name="ss", title="DRGP-SS"):
         angle = xp.dot_rows(inputs.mean, self.frequencies) + offset
         return Polar(self.log_amplitude - blur / 2, angle), inputs.variance
 
-    def tables(self, measured: int) -> list[Tensor]:
-        first, second = at_both_ends(self.frequencies[:, measured:])
-        return [first * second]
+    def sides(self, measured: int) -> list[tuple[Tensor, Tensor]]:
+        return [(self.frequencies[:, measured:], self.frequencies[:, measured:])]
 
     def product(self, first: Polar, second: Polar, *couplings: Tensor) -> Tensor:
         return _cosine_product(first, second, -couplings[0], 0, couplings[0], 0)
@@ -155,24 +154,29 @@ class VariationalSpectrum(SparseSpectrum, name="vss", title="DRGP-VSS"):
         w, a, u, b = self.law
         return self.power * (1 + self.xp.exp_cos(*cosine_mean(2 * w, 4 * a, u, 2 * b, inputs)))
 
-    # Off the diagonal, with r = 1/(1 + 2aλ), Δ = u_m − u_n, and s and θ from G at order 2:
-    # ψ2_mn = (σ_f²/M) Σ_± exp(s_m + s_n − Σ rλ(a²Δ²/2 ± w_m w_n)) · cos(θ_m ± θ_n − Σ rλaΔ(w_m ∓ w_n))
+    # Off the diagonal, with r = 1/(1 + 2aλ), c = au, Δ = c_m − c_n, and s and θ from G at order 2:
+    # ψ2_mn = (σ_f²/M) Σ_± exp(s_m + s_n − Σ rλ(Δ²/2 ± w_m w_n)) · cos(θ_m ± θ_n − Σ rλΔ(w_m ∓ w_n))
+    # Multiplied out, c²/2 joins each feature's s, and cw its θ. Four couplings remain.
+
+    def _w_and_c(self, measured: int) -> tuple[Tensor, Tensor]:
+        w, a, u, _ = self.law
+        return w[:, measured:], (a * u)[:, measured:]
 
     def factors(self, inputs: Inputs) -> tuple[Polar, Tensor]:
         log_size, angle = cosine_mean(*self.law, inputs, order=2)
+        w, c = self._w_and_c(inputs.measured)
         stretch = 1 + 2 * self.frequency_variance[:, inputs.measured :] * inputs.variance
-        return Polar(self.log_amplitude + log_size, angle), inputs.variance / stretch
+        spread = inputs.variance / stretch
+        log_size += self.log_amplitude - self.xp.dot_rows(spread, c**2 / 2)
+        return Polar(log_size, angle - self.xp.dot_rows(spread, c * w)), spread
 
-    def tables(self, measured: int) -> list[Tensor]:
-        w_m, w_n = at_both_ends(self.frequencies[:, measured:])
-        first, second = at_both_ends((self.frequency_variance * self.centres)[:, measured:])
-        apart = second - first  # −aΔ
-        overlap = -(apart**2) / 2
-        both = w_m * w_n
-        return [overlap - both, apart * (w_m - w_n), overlap + both, apart * (w_m + w_n)]
+    def sides(self, measured: int) -> list[tuple[Tensor, Tensor]]:
+        w, c = self._w_and_c(measured)
+        return [(c, c), (w, w), (w, c), (c, w)]
 
     def product(self, first: Polar, second: Polar, *couplings: Tensor) -> Tensor:
-        return _cosine_product(first, second, *couplings)
+        cc, ww, wc, cw = couplings
+        return _cosine_product(first, second, cc - ww, wc + cw, cc + ww, wc - cw)
 
     def cross_moments(self, one: Inputs, others: Inputs) -> Array:
         """Two states see the same ω_m: one G for the inputs' difference, and one for their sum."""

@@ -1,6 +1,6 @@
 """Running the fused loops over all pairs of features and all states, a cache-sized tile at a time.
 
-``single`` is [channels, K, M], ``spread`` [K, columns] and ``table`` [terms, pairs, columns].
+``single`` is [channels, K, M], ``spread`` [K, columns] and ``sides`` [terms, 2, M, columns].
 """
 
 from __future__ import annotations
@@ -46,35 +46,29 @@ def _padded(array: Array) -> Array:
     return padded
 
 
-def _operands(single: Array, spread: Array, table: Array) -> tuple[Array, ...]:
+def _operands(single: Array, spread: Array, sides: Array) -> tuple[Array, ...]:
     """What each of the loops takes first, with the states along the rows."""
-    tile = _zeros(len(table), PAIRS_AT_ONCE, len(spread))
-    ends = upper_triangle(single.shape[2])
-    return tile, _padded(single.transpose(0, 2, 1)), _padded(spread.T), _read_only(table), *ends
-
-
-def _read_only(array: Array) -> Array:
-    """As TensorFlow's arrays are. Numba would compile again for the other sort."""
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
-    return view
+    states, columns = spread.shape
+    room = _zeros(len(sides), PAIRS_AT_ONCE, states), np.zeros((len(sides), PAIRS_AT_ONCE, columns))
+    given = _padded(single.transpose(0, 2, 1)), _padded(spread.T), _padded(sides)
+    return *room, *given, *upper_triangle(single.shape[2])
 
 
 def weighted_pairs(
-    loops: Loops, single: Array, spread: Array, table: Array, weights: Array
+    loops: Loops, single: Array, spread: Array, sides: Array, weights: Array
 ) -> Array:
     """Σ_pairs weights·ψ2, for each state."""
     sums = np.zeros(len(spread))
-    loops.values(*_operands(single, spread, table), len(sums), weights, sums)
+    loops.values(*_operands(single, spread, sides), len(sums), weights, sums)
     return sums
 
 
-def pair_sums(loops: Loops, single: Array, spread: Array, table: Array) -> Array:
+def pair_sums(loops: Loops, single: Array, spread: Array, sides: Array) -> Array:
     """Σ_k ψ2, for each pair."""
 
     def stretch_sum(states: slice) -> Array:
-        sums = np.empty(table.shape[1])
-        operands = _operands(single[:, states], spread[states], table)
+        sums = np.empty(math.comb(single.shape[2] + 1, 2))
+        operands = _operands(single[:, states], spread[states], sides)
         loops.values(*operands, len(spread[states]), np.empty(0), sums)
         return sums
 
@@ -82,20 +76,20 @@ def pair_sums(loops: Loops, single: Array, spread: Array, table: Array) -> Array
 
 
 def pair_sum_gradients(
-    loops: Loops, single: Array, spread: Array, table: Array, upstream: Array
+    loops: Loops, single: Array, spread: Array, sides: Array, upstream: Array
 ) -> tuple[Array, Array, Array]:
     by_single = np.empty_like(single)
     by_spread = np.empty_like(spread)
 
     def stretch_gradients(states: slice) -> Array:
         count = len(spread[states])
-        operands = _operands(single[:, states], spread[states], table)
-        shapes = operands[1].shape, operands[1].shape, operands[2].shape, table.shape
-        by_first, by_second, by_columns, by_table = found = [_zeros(*shape) for shape in shapes]
-        loops.gradients(*operands, _padded(spread[states]), _read_only(upstream), *found)
+        operands = _operands(single[:, states], spread[states], sides)
+        shapes = [each.shape for each in (operands[2], *operands[2:5], operands[1][0])]
+        by_first, by_second, by_columns, by_sides, _ = found = [_zeros(*shape) for shape in shapes]
+        loops.gradients(*operands, _padded(spread[states]), upstream.copy(), *found)
         by_single[:, states] = (by_first + by_second).transpose(0, 2, 1)[:, :count]
         by_spread[states] = by_columns.T[:count]
-        return by_table[..., : table.shape[2]]
+        return by_sides[..., : sides.shape[3]]
 
-    by_table = functools.reduce(np.add, map_in_threads(stretch_gradients, stretches(len(spread))))
-    return by_single, by_spread, by_table
+    by_sides = functools.reduce(np.add, map_in_threads(stretch_gradients, stretches(len(spread))))
+    return by_single, by_spread, by_sides

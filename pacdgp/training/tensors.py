@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -62,8 +63,13 @@ class TensorFlow(Namespace):
     def dot_rows(self, left: Tensor, right: Tensor) -> Tensor:
         return tf.matmul(left, right, transpose_b=True)
 
+    def wave(self, log_size: Tensor, angle: Tensor) -> tuple[Tensor, Tensor]:
+        if self.has_fused_loops:  # TensorFlow's cos takes one number at a time
+            return _compiled_wave(log_size, angle)
+        return tf.exp(log_size) * tf.cos(angle), tf.exp(log_size) * tf.sin(angle)
+
     def exp_cos(self, log_size: Tensor, angle: Tensor) -> Tensor:
-        return tf.exp(log_size) * tf.cos(angle)
+        return self.wave(log_size, angle)[0]
 
     def with_diagonal(self, matrices: Tensor, diagonals: Tensor) -> Tensor:
         return tf.linalg.set_diag(matrices, diagonals)
@@ -75,7 +81,7 @@ class TensorFlow(Namespace):
         return tf.linalg.triangular_solve(root, columns, adjoint=transposed)
 
     def fused_sum(
-        self, loops: fused.Loops, single: Tensor, spread: Tensor, table: Tensor
+        self, loops: fused.Loops, single: Tensor, spread: Tensor, sides: Tensor
     ) -> Tensor:
         def call(function: Callable, tensors: list[Tensor], types: object) -> Tensor:
             bound = functools.partial(function, loops)
@@ -89,9 +95,9 @@ class TensorFlow(Namespace):
                 return [tf.ensure_shape(by, p.shape) for by, p in zip(found, parts, strict=True)]
 
             sums = call(tiles.pair_sums, [*parts], tf.float64)
-            return tf.ensure_shape(sums, table.shape[1:2]), gradients
+            return tf.ensure_shape(sums, [math.comb(sides.shape[2] + 1, 2)]), gradients
 
-        return total(single, spread, table)
+        return total(single, spread, sides)
 
     def sum_over_states(
         self, part: Callable[..., Tensor], per_state: Sequence[Tensor], shared: Values, size: int
@@ -118,6 +124,16 @@ class TensorFlow(Namespace):
             return _add_up(stretch, tf.shape(tensors[0])[0], size)[0], gradients
 
         return total(*per_state, *shared.values())
+
+
+@tf.custom_gradient
+def _compiled_wave(log_size: Tensor, angle: Tensor) -> tuple[tuple[Tensor, Tensor], Callable]:
+    found = tf.numpy_function(fused.wave, [log_size, angle], [tf.float64] * 2, stateful=False)
+    cos, sin = (tf.ensure_shape(part, angle.shape) for part in found)
+    return (cos, sin), lambda by_cos, by_sin: (
+        by_cos * cos + by_sin * sin,
+        by_sin * cos - by_cos * sin,
+    )
 
 
 def _add_up(term: Callable[[Tensor], list[Tensor]], stop: Tensor, step: int) -> list[Tensor]:
