@@ -66,11 +66,13 @@ class CoupledFeatures(Features):
         return self.xp.with_diagonal(psi2, self.mean_squares(inputs)) if self.is_random else psi2
 
     def _channels(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
-        """``factors``, in the form that the loops take: [channels, K, M]."""
+        """``factors``, in the form that the loops take: [channels, M, K]."""
         xp = self.xp
-        (log_size, angle), spread = self.factors(inputs)
+        alone, spread = self.factors(inputs)
+        parts = [xp.transpose(part) for part in alone if part is not None]
         if self.loops is not fused.COSINE:
-            return (log_size[None] if angle is None else xp.stack([log_size, angle])), spread
+            return xp.stack(parts), spread
+        log_size, angle = parts
         # The size is split into a power of two, which can offset a huge cosh, and a rest near 1.
         doublings = xp.floor(log_size / np.log(2))
         return xp.stack([doublings, *xp.wave(log_size - np.log(2) * doublings, angle)]), spread
@@ -79,16 +81,15 @@ class CoupledFeatures(Features):
         xp = self.xp
         if not xp.has_fused_loops:
             return super().psi2_sum(inputs)
-        single, spread = self._channels(inputs)
-        per_pair = xp.fused_sum(self.loops, single, spread, xp.stack(self.sides(inputs.measured)))
-        psi2 = symmetric(per_pair, single.shape[2])
+        sides = xp.stack(self.sides(inputs.measured))
+        psi2 = xp.fused_sum(self.loops, *self._channels(inputs), sides)
         if self.is_random:
             return xp.with_diagonal(psi2, xp.sum(self.mean_squares(inputs), axis=0))
         return psi2
 
     def psi2_traces(self, matrix: Array, measured: int) -> Callable[[Inputs], Array]:
-        first, second = tiles.upper_triangle(len(matrix))
-        weights = np.where(first == second, 0 if self.is_random else 1, 2) * matrix[first, second]
+        weights = 2 * np.ascontiguousarray(matrix)
+        np.fill_diagonal(weights, 0 if self.is_random else np.diag(matrix))
         sides = np.stack(self.sides(measured))
 
         def traces(inputs: Inputs) -> Array:

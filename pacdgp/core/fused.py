@@ -1,11 +1,10 @@
 """The innermost loops of Ψ2, compiled by Numba: one tile of (pair of features, state) at a time.
 
 Each kind's ``product`` states its formula, and the tests hold these loops to it.
-The loops over pairs take the same arguments:
+A tile pairs feature ``m`` with each feature n in ``others``. The loops over it also take:
 
 - ``coupled`` [terms, pairs, states]: the matrix products that couple the two features of a pair;
-- ``single`` [channels, M, states]: what each feature contributes alone;
-- ``first``, ``second`` [pairs]: the two features of each pair.
+- ``single`` [channels, M, states]: what each feature contributes alone.
 
 A ``*_values`` loop overwrites ``coupled[0]`` with ψ2. A ``*_gradients`` loop overwrites ``coupled``
 with its gradient, and adds that of ``single`` to ``by_first`` and ``by_second``.
@@ -105,20 +104,19 @@ def wave(size: Array, angle: Array) -> tuple[Array, Array]:
 
 
 @_on_tile
-def bump_values(coupled: Array, single: Array, first: Array, second: Array) -> None:
-    for p in range(len(first)):
-        m, n = first[p], second[p]
+def bump_values(coupled: Array, single: Array, m: int, others: range) -> None:
+    for p, n in enumerate(others):
         for k in range(coupled.shape[2]):
             coupled[0, p, k] = _exp(single[0, m, k] + single[0, n, k] + coupled[0, p, k])
 
 
 @_on_tile
 def bump_gradients(
-    coupled: Array, single: Array, first: Array, second: Array,
+    coupled: Array, single: Array, m: int, others: range,
     upstream: Array, by_first: Array, by_second: Array,
 ) -> None:  # fmt: skip
-    for p in range(len(first)):
-        m, n, weight = first[p], second[p], upstream[p]
+    for p, n in enumerate(others):
+        weight = upstream[p]
         for k in range(coupled.shape[2]):
             value = weight * _exp(single[0, m, k] + single[0, n, k] + coupled[0, p, k])
             coupled[0, p, k] = value
@@ -136,10 +134,9 @@ def _cosine_weights(scale: float, gamma: float) -> tuple[float, float]:
 
 
 @_on_tile
-def cosine_values(coupled: Array, single: Array, first: Array, second: Array) -> None:
+def cosine_values(coupled: Array, single: Array, m: int, others: range) -> None:
     scale, cos, sin = single[0], single[1], single[2]
-    for p in range(len(first)):
-        m, n = first[p], second[p]
+    for p, n in enumerate(others):
         for k in range(coupled.shape[2]):
             cosh, sinh = _cosine_weights(scale[m, k] + scale[n, k], coupled[0, p, k])
             coupled[0, p, k] = cosh * cos[m, k] * cos[n, k] + sinh * sin[m, k] * sin[n, k]
@@ -147,22 +144,20 @@ def cosine_values(coupled: Array, single: Array, first: Array, second: Array) ->
 
 @_on_tile
 def cosine_gradients(
-    coupled: Array, single: Array, first: Array, second: Array,
+    coupled: Array, single: Array, m: int, others: range,
     upstream: Array, by_first: Array, by_second: Array,
 ) -> None:  # fmt: skip
     scale, cos, sin = single[0], single[1], single[2]
-    for p in range(len(first)):
-        m, n, weight = first[p], second[p], upstream[p]
+    for p, n in enumerate(others):
+        weight = upstream[p]
         for k in range(coupled.shape[2]):
             cosh, sinh = _cosine_weights(scale[m, k] + scale[n, k], coupled[0, p, k])
-            cos_m = weight * cos[m, k]
-            cos_n = cos[n, k]
-            sin_m = weight * sin[m, k]
-            sin_n = sin[n, k]
+            cosh, sinh = weight * cosh, weight * sinh
+            cos_m, cos_n, sin_m, sin_n = cos[m, k], cos[n, k], sin[m, k], sin[n, k]
             coupled[0, p, k] = sinh * cos_m * cos_n + cosh * sin_m * sin_n
-            by_first[1, m, k] += weight * cosh * cos_n
+            by_first[1, m, k] += cosh * cos_n
             by_second[1, n, k] += cosh * cos_m
-            by_first[2, m, k] += weight * sinh * sin_n
+            by_first[2, m, k] += sinh * sin_n
             by_second[2, n, k] += sinh * sin_m
 
 
@@ -176,9 +171,8 @@ def _packet_waves(coupled: Array, single: Array, p: int, m: int, n: int, k: int)
 
 
 @_on_tile
-def packet_values(coupled: Array, single: Array, first: Array, second: Array) -> None:
-    for p in range(len(first)):
-        m, n = first[p], second[p]
+def packet_values(coupled: Array, single: Array, m: int, others: range) -> None:
+    for p, n in enumerate(others):
         for k in range(coupled.shape[2]):
             plus, minus = _packet_waves(coupled, single, p, m, n, k)
             coupled[0, p, k] = plus[0] + minus[0]
@@ -186,11 +180,11 @@ def packet_values(coupled: Array, single: Array, first: Array, second: Array) ->
 
 @_on_tile
 def packet_gradients(
-    coupled: Array, single: Array, first: Array, second: Array,
+    coupled: Array, single: Array, m: int, others: range,
     upstream: Array, by_first: Array, by_second: Array,
 ) -> None:  # fmt: skip
-    for p in range(len(first)):
-        m, n, weight = first[p], second[p], upstream[p]
+    for p, n in enumerate(others):
+        weight = upstream[p]
         for k in range(coupled.shape[2]):
             plus, minus = _packet_waves(coupled, single, p, m, n, k)
             coupled[0, p, k] = weight * (minus[0] + plus[0])
@@ -204,11 +198,11 @@ def packet_gradients(
             by_second[1, n, k] += coupled[3, p, k]
 
 
-@numba.njit(fastmath={"reassoc"})
-def _sum(numbers: Array) -> float:
+@numba.njit(fastmath={"reassoc", "contract"})
+def _dot(one: Array, other: Array) -> float:
     total = 0.0
-    for k in range(len(numbers)):
-        total += numbers[k]
+    for k in range(len(one)):
+        total += one[k] * other[k]
     return total
 
 
@@ -220,51 +214,54 @@ class Loops(NamedTuple):
 
 
 @_on_tile
-def _couple(
-    tile: Array, table: Array, columns: Array, sides: Array, first: Array, second: Array
-) -> None:
+def _couple(tile: Array, scaled: Array, spread: Array, sides: Array, m: int, others: range) -> None:
     for term in range(len(sides)):
-        for p in range(len(first)):
-            for q in range(table.shape[2]):
-                table[term, p, q] = sides[term, 0, first[p], q] * sides[term, 1, second[p], q]
-        multiply(table[term][: len(first)], columns, tile[term][: len(first)], False)
+        for q in range(len(spread)):
+            left = sides[term, 0, m, q]
+            for k in range(spread.shape[1]):
+                scaled[q, k] = left * spread[q, k]
+        rights = sides[term, 1][others.start : others.stop]
+        multiply(rights, scaled, tile[term][: len(others)])
 
 
 def _over_all_pairs(tile_values: Callable, tile_gradients: Callable) -> Loops:
     def values(
-        tile: Array, table: Array, single: Array, columns: Array, sides: Array,
-        first: Array, second: Array, states: int, weights: Array, sums: Array,
+        plan: Array, tile: Array, scaled: Array, single: Array, spread: Array, sides: Array,
+        is_state: Array, weights: Array, sums: Array,
     ) -> None:  # fmt: skip
         """Sum ψ2 over the pairs with ``weights``, or over the states if there are none."""
-        for start in range(0, len(first), tile.shape[1]):
-            pairs = slice(start, start + tile.shape[1])
-            _couple(tile, table, columns, sides, first[pairs], second[pairs])
-            tile_values(tile, single, first[pairs], second[pairs])
-            for p in range(len(first[pairs])):
+        for m, start, stop in plan:
+            others = range(start, stop)
+            _couple(tile, scaled, spread, sides, m, others)
+            tile_values(tile, single, m, others)
+            for p, n in enumerate(others):
                 if len(weights):
-                    for k in range(states):
-                        sums[k] += weights[start + p] * tile[0, p, k]
+                    for k in range(sums.shape[1]):
+                        sums[0, k] += weights[m, n] * tile[0, p, k]
                 else:
-                    sums[start + p] = _sum(tile[0, p, :states])
+                    sums[m, n] = sums[n, m] = _dot(is_state, tile[0, p])
 
     def gradients(
-        tile: Array, table: Array, single: Array, columns: Array, sides: Array,
-        first: Array, second: Array, spread: Array, upstream: Array,
-        by_first: Array, by_second: Array, by_columns: Array, by_sides: Array, by_table: Array,
+        plan: Array, tile: Array, scaled: Array, single: Array, spread: Array, sides: Array,
+        by_state: Array, upstream: Array,
+        by_first: Array, by_second: Array, by_spread: Array, by_sides: Array, by_pair: Array,
     ) -> None:  # fmt: skip
-        for start in range(0, len(first), tile.shape[1]):
-            pairs = slice(start, start + tile.shape[1])
-            ms, ns = first[pairs], second[pairs]
-            _couple(tile, table, columns, sides, ms, ns)
-            tile_gradients(tile, single, ms, ns, upstream[pairs], by_first, by_second)
+        for m, start, stop in plan:
+            others = range(start, stop)
+            _couple(tile, scaled, spread, sides, m, others)
+            tile_gradients(tile, single, m, others, upstream[m, start:], by_first, by_second)
             for term in range(len(sides)):
-                by_coupled = tile[term][: len(ms)]
-                multiply(table[term].T, by_coupled, by_columns, True)
-                multiply(by_coupled, spread, by_table[: len(ms)], False)
-                for p in range(len(ms)):
-                    for q in range(table.shape[2]):
-                        by_sides[term, 0, ms[p], q] += by_table[p, q] * sides[term, 1, ns[p], q]
-                        by_sides[term, 1, ns[p], q] += by_table[p, q] * sides[term, 0, ms[p], q]
+                left, rights = sides[term, 0, m], sides[term, 1][start:stop]
+                by_coupled = tile[term][: len(others)]
+                multiply(rights.T, by_coupled, scaled)
+                for q in range(len(spread)):
+                    by_sides[term, 0, m, q] += _dot(scaled[q], spread[q])
+                    for k in range(spread.shape[1]):
+                        by_spread[q, k] += left[q] * scaled[q, k]
+                multiply(by_coupled, by_state, by_pair[: len(others)])
+                for p, n in enumerate(others):
+                    for q in range(len(left)):
+                        by_sides[term, 1, n, q] += left[q] * by_pair[p, q]
 
     # Numba names its cache files and its symbols after these.
     values.__qualname__ = f"all_{tile_values.__name__}"

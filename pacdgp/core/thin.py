@@ -14,55 +14,54 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 LANES = 8  # the numbers in the widest register, and in a cache line
-ROWS = 10  # enough independent sums to keep a core busy, and few enough for 16 registers
+ROWS = 5  # of a block of sums
 
 
 @intrinsic
-def multiply(_: Any, left: Any, right: Any, out: Any, add: Any) -> tuple:
-    """out = left @ right, or out += that. ``right`` and ``out`` have whole rows of ``LANES``."""
+def multiply(_: Any, left: Any, right: Any, out: Any) -> tuple:
+    """out = left @ right. The rows of ``right`` and ``out`` hold a multiple of ``LANES``."""
     if right.layout == out.layout == "C":
-        return types.void(left, right, out, types.boolean), _emit
+        return types.void(left, right, out), _emit
     raise TypeError("The rows must be contiguous.")
 
 
 def _emit(context: Any, code: ir.IRBuilder, signature: Any, arguments: tuple) -> None:
-    width = LANES if "+avx512f" in context.codegen().magic_tuple()[2] else LANES // 2
-    vector = ir.VectorType(ir.DoubleType(), width)
     whole = cgutils.intp_t
     left, right, out = (
         (kind, context.make_array(kind)(context, code, value))
-        for kind, value in zip(signature.args[:3], arguments, strict=False)
+        for kind, value in zip(signature.args, arguments, strict=True)
     )
     rows, columns = cgutils.unpack_tuple(code, out[1].shape)
     inner, _ = cgutils.unpack_tuple(code, right[1].shape)
 
-    def number_at(matrix: tuple, *index: ir.Value) -> ir.Value:
+    def at(matrix: tuple, *index: ir.Value) -> ir.Value:
         return cgutils.get_item_pointer(context, code, *matrix, index)
 
-    def vector_at(matrix: tuple, *index: ir.Value) -> ir.Value:
-        return code.bitcast(number_at(matrix, *index), vector.as_pointer())
+    def emit_block(block: list[ir.Value], column: ir.Value, width: int) -> None:
+        vector = ir.VectorType(ir.DoubleType(), width)
+        sums = [cgutils.alloca_once_value(code, vector(None)) for _ in block]
+        with cgutils.for_range(code, inner) as loop:
+            source = code.bitcast(at(right, loop.index, column), vector.as_pointer())
+            shared = code.load(source, align=8)
+            for row, total in zip(block, sums, strict=True):
+                number = code.load(at(left, row, loop.index))
+                one = code.insert_element(vector(None), number, whole(0))
+                repeated = code.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), width)(None))
+                term = code.fmul(repeated, shared, flags=["contract"])
+                code.store(code.fadd(code.load(total), term, flags=["contract"]), total)
+        for row, total in zip(block, sums, strict=True):
+            place = code.bitcast(at(out, row, column), vector.as_pointer())
+            code.store(code.load(total), place, align=8)
 
-    def repeated(number: ir.Value) -> ir.Value:
-        one = code.insert_element(vector(None), number, whole(0))
-        return code.shuffle_vector(one, one, ir.VectorType(cgutils.int32_t, width)(None))
-
-    def at_most(index: ir.Value, last: ir.Value) -> ir.Value:
-        return code.select(code.icmp_signed("<", index, last), index, last)
-
+    # A block is as wide as the registers allow. The sums do not depend on that.
+    widths = (32, 16, 8) if "+avx512f" in context.codegen().magic_tuple()[2] else (8,)
     with cgutils.for_range_slice(code, whole(0), rows, whole(ROWS)) as (top, _):
-        # A block that overhangs the end computes the last row several times.
-        block = [at_most(code.add(top, whole(i)), code.sub(rows, whole(1))) for i in range(ROWS)]
-        with cgutils.for_range_slice(code, whole(0), columns, whole(width)) as (column, _):
-            places = [vector_at(out, row, column) for row in block]
-            starts = (
-                code.select(arguments[3], code.load(p, align=8), vector(None)) for p in places
-            )
-            sums = [cgutils.alloca_once_value(code, start) for start in starts]
-            with cgutils.for_range(code, inner) as loop:
-                shared = code.load(vector_at(right, loop.index, column), align=8)
-                for row, total in zip(block, sums, strict=True):
-                    factor = repeated(code.load(number_at(left, row, loop.index)))
-                    term = code.fmul(factor, shared, flags=["contract"])
-                    code.store(code.fadd(code.load(total), term, flags=["contract"]), total)
-            for place, total in zip(places, sums, strict=True):
-                code.store(code.load(total), place, align=8)
+        # A block that overhangs the end computes its first row several times.
+        block = [code.add(top, whole(row)) for row in range(ROWS)]
+        block = [code.select(code.icmp_signed("<", row, rows), row, top) for row in block]
+        start = whole(0)
+        for width in widths:
+            stop = code.sub(columns, code.urem(code.sub(columns, start), whole(width)))
+            with cgutils.for_range_slice(code, start, stop, whole(width)) as (column, _):
+                emit_block(block, column, width)
+            start = stop

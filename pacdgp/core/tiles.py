@@ -1,6 +1,6 @@
 """Running the fused loops over all pairs of features and all states, a cache-sized tile at a time.
 
-``single`` is [channels, K, M], ``spread`` [K, columns] and ``sides`` [terms, 2, M, columns].
+``single`` is [channels, M, K], ``spread`` [K, columns] and ``sides`` [terms, 2, M, columns].
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from .thin import LANES, ROWS
 from .threads import map_in_threads
 
 STATES_AT_ONCE = 256
-PAIRS_AT_ONCE = 4 * ROWS  # such a tile stays in a core's own cache
+PAIRS_AT_ONCE = 10 * ROWS  # such a tile stays in a core's own cache
 
 
 @functools.cache
@@ -46,30 +46,35 @@ def _padded(array: Array) -> Array:
     return padded
 
 
+@functools.cache
+def _plan(features: int) -> Array:
+    """For each tile, its feature m, and where its run of features n ≥ m starts and stops."""
+    starts = ((m, n) for m in range(features) for n in range(m, features, PAIRS_AT_ONCE))
+    return np.array([(m, n, min(n + PAIRS_AT_ONCE, features)) for m, n in starts], np.uint32)
+
+
 def _operands(single: Array, spread: Array, sides: Array) -> tuple[Array, ...]:
     """What each of the loops takes first, with the states along the rows."""
-    states, columns = spread.shape
-    room = _zeros(len(sides), PAIRS_AT_ONCE, states), np.zeros((len(sides), PAIRS_AT_ONCE, columns))
-    given = _padded(single.transpose(0, 2, 1)), _padded(spread.T), _padded(sides)
-    return *room, *given, *upper_triangle(single.shape[2])
+    room = _zeros(len(sides), PAIRS_AT_ONCE, len(spread)), _zeros(*spread.T.shape)
+    return _plan(single.shape[1]), *room, _padded(single), _padded(spread.T), _padded(sides)
 
 
 def weighted_pairs(
     loops: Loops, single: Array, spread: Array, sides: Array, weights: Array
 ) -> Array:
-    """Σ_pairs weights·ψ2, for each state."""
-    sums = np.zeros(len(spread))
-    loops.values(*_operands(single, spread, sides), len(sums), weights, sums)
-    return sums
+    """Σ_{m ≤ n} weights·ψ2, for each state."""
+    sums = np.zeros((1, len(spread)))
+    loops.values(*_operands(single, spread, sides), np.empty(0), weights, sums)
+    return sums[0]
 
 
 def pair_sums(loops: Loops, single: Array, spread: Array, sides: Array) -> Array:
-    """Σ_k ψ2, for each pair."""
+    """Σ_k ψ2, shaped [M, M]."""
 
     def stretch_sum(states: slice) -> Array:
-        sums = np.empty(math.comb(single.shape[2] + 1, 2))
-        operands = _operands(single[:, states], spread[states], sides)
-        loops.values(*operands, len(spread[states]), np.empty(0), sums)
+        sums = np.empty((single.shape[1],) * 2)
+        operands = _operands(single[..., states], spread[states], sides)
+        loops.values(*operands, _padded(np.ones(len(spread[states]))), np.empty((0, 0)), sums)
         return sums
 
     return functools.reduce(np.add, map_in_threads(stretch_sum, stretches(len(spread))))
@@ -80,16 +85,17 @@ def pair_sum_gradients(
 ) -> tuple[Array, Array, Array]:
     by_single = np.empty_like(single)
     by_spread = np.empty_like(spread)
+    upstream = upstream + np.tril(upstream, -1).T  # a pair fills two entries
 
     def stretch_gradients(states: slice) -> Array:
-        count = len(spread[states])
-        operands = _operands(single[:, states], spread[states], sides)
-        shapes = [each.shape for each in (operands[2], *operands[2:5], operands[1][0])]
+        own = single[..., states], spread[states], sides
+        count, columns = own[1].shape
+        shapes = own[0].shape, own[0].shape, (columns, count), sides.shape, (PAIRS_AT_ONCE, columns)
         by_first, by_second, by_columns, by_sides, _ = found = [_zeros(*shape) for shape in shapes]
-        loops.gradients(*operands, _padded(spread[states]), upstream.copy(), *found)
-        by_single[:, states] = (by_first + by_second).transpose(0, 2, 1)[:, :count]
+        loops.gradients(*_operands(*own), _padded(own[1]), upstream, *found)
+        np.add(by_first[..., :count], by_second[..., :count], out=by_single[..., states])
         by_spread[states] = by_columns.T[:count]
-        return by_sides[..., : sides.shape[3]]
+        return by_sides[..., :columns]
 
     by_sides = functools.reduce(np.add, map_in_threads(stretch_gradients, stretches(len(spread))))
     return by_single, by_spread, by_sides

@@ -50,13 +50,20 @@ def _graph(model: LatentModel, parameters: Parameters) -> Callable:
     shapes = full_shapes(model, parameters)
     per_state = {"latent_mean", "latent_variance"} - set(shapes)
     wires = tf.nest.map_structure(_any_length, model.wiring)
+    specs = {name: _any_length(p, int(name in per_state)) for name, p in parameters.items()}
     signature = [
-        {name: _any_length(p, int(name in per_state)) for name, p in parameters.items()},
+        tf.TensorSpec([None], tf.float64),
+        tf.TensorSpec([len(specs)], tf.int64),
         wires._replace(outputs=_any_length(model.wiring.outputs, 2)),
     ]
 
+    # The point is split in here, because each argument adds to the time of a call.
     @tf.function(input_signature=signature, autograph=False)
-    def loss_and_gradient(raw: Values, wiring: Wiring) -> tuple[Tensor, Tensor]:
+    def loss_and_gradient(point: Tensor, sizes: Tensor, wiring: Wiring) -> tuple[Tensor, Tensor]:
+        raw = {
+            name: tf.reshape(part, [-1 if length is None else length for length in spec.shape])
+            for (name, spec), part in zip(specs.items(), tf.split(point, sizes), strict=True)
+        }
         with tf.GradientTape() as tape:
             tape.watch(raw)
             values = broadcast({name: transforms[name].forward(raw[name]) for name in raw}, shapes)
@@ -67,7 +74,7 @@ def _graph(model: LatentModel, parameters: Parameters) -> Callable:
 
     if shapes or not all(has_usual_transform(model, *each) for each in parameters.items()):
         return loss_and_gradient  # the user's changes are part of it, so it serves no other model
-    return _graphs.setdefault((kind, repr(signature)), loss_and_gradient)
+    return _graphs.setdefault((kind, repr(specs), repr(signature)), loss_and_gradient)
 
 
 class Problem(NamedTuple):
@@ -95,7 +102,8 @@ class Objective:
         self._graph = _graph(*problem)
         self._wiring = tf.nest.map_structure(tf.constant, problem.model.wiring.states(states))
         self._shapes = {name: tuple(p.shape) for name, p in self.parameters.items()}
-        self._ends = np.cumsum([math.prod(shape) for shape in self._shapes.values()])
+        self._sizes = np.array([math.prod(shape) for shape in self._shapes.values()], np.int64)
+        self._ends = np.cumsum(self._sizes)
 
     def split(self, point: Array) -> dict[str, Array]:
         """Views of ``point``, one per parameter."""
@@ -134,7 +142,7 @@ class Objective:
     def __call__(self, point: Array) -> tuple[float, Array]:
         """The loss is infinite wherever it cannot be evaluated."""
         try:
-            loss, gradient = map(np.array, self._graph(self.split(point), self._wiring))
+            loss, gradient = map(np.array, self._graph(point, self._sizes, self._wiring))
         except tf.errors.InvalidArgumentError as error:
             if "Cholesky" not in error.message and "invertible" not in error.message:
                 raise

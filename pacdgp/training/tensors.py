@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -95,7 +94,7 @@ class TensorFlow(Namespace):
                 return [tf.ensure_shape(by, p.shape) for by, p in zip(found, parts, strict=True)]
 
             sums = call(tiles.pair_sums, [*parts], tf.float64)
-            return tf.ensure_shape(sums, [math.comb(sides.shape[2] + 1, 2)]), gradients
+            return tf.ensure_shape(sums, [sides.shape[2]] * 2), gradients
 
         return total(single, spread, sides)
 
