@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import gpflow
 import literal
 import numpy as np
@@ -8,7 +10,7 @@ from hypothesis import strategies as st
 
 import pacdgp.training.tensors
 from pacdgp.bounds import Weights
-from pacdgp.core import fused
+from pacdgp.core import fused, tiles
 from pacdgp.core.data_law import layer_laws
 from pacdgp.core.features import KINDS, Inputs
 from pacdgp.core.kinds import TITLES
@@ -121,9 +123,13 @@ def test_nystrom_bound_without_input_variance_is_sgpr(random):
 
 
 @pytest.mark.parametrize("kind", ["ss", "vss", "rgp"])
-def test_fused_loops_match_the_closed_forms(kind, random, monkeypatch):
-    values, inputs = tf.nest.map_structure(tf.constant, draw(kind, random, states=600, count=25))
-    upstream, sources = random.normal(size=(25, 25)), tf.nest.flatten([values, inputs])
+@pytest.mark.parametrize(
+    ("states", "count", "uncertain"), [(600, 25, 2), (1, 1, 1), (9, 3, 0), (53, 57, 17)]
+)
+def test_fused_loops_match_the_closed_forms(kind, states, count, uncertain, random, monkeypatch):
+    drawn = draw(kind, random, states, count, uncertain + 1, uncertain)
+    values, inputs = tf.nest.map_structure(tf.constant, drawn)
+    upstream, sources = random.normal(size=(count, count)), tf.nest.flatten([values, inputs])
 
     def value_and_gradients():
         with tf.GradientTape() as tape:
@@ -135,6 +141,20 @@ def test_fused_loops_match_the_closed_forms(kind, random, monkeypatch):
     without_fused_loops(monkeypatch)
     for found, expected in zip(fast, tf.function(value_and_gradients)(), strict=True):
         np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-10)
+
+
+@pytest.mark.parametrize("kind", ["ss", "vss", "rgp"])
+def test_the_number_of_threads_changes_no_bit(kind, random, monkeypatch):
+    values, inputs = tf.nest.map_structure(tf.constant, draw(kind, random, states=1100, count=25))
+
+    def value_and_gradients(threads):
+        with ThreadPoolExecutor(threads) as pool, tf.GradientTape() as tape:
+            monkeypatch.setattr(tiles, "map_in_threads", pool.map)
+            tape.watch([values, inputs])
+            total = KINDS[kind](values).psi2_sum(inputs)
+            return total, tape.gradient(total, [*inputs, values["lengthscales"]])
+
+    tf.nest.map_structure(np.testing.assert_array_equal, *map(value_and_gradients, (1, 3)))
 
 
 @pytest.mark.parametrize("use_fused", [True, False])

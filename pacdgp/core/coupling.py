@@ -28,13 +28,13 @@ class Polar(NamedTuple):
 def at_both_ends(per_feature: Tensor, axis: int = 0) -> tuple[Tensor, Tensor]:
     """The entries of feature m and of feature n, for each pair m ≤ n."""
     xp = namespace(per_feature)
-    first, second = tiles.upper_triangle(per_feature.shape[axis])
+    first, second = np.triu_indices(per_feature.shape[axis])
     return xp.take(per_feature, first, axis=axis), xp.take(per_feature, second, axis=axis)
 
 
 def symmetric(per_pair: Tensor, count: int) -> Tensor:
     """From [..., pairs] to [..., M, M]."""
-    first, second = tiles.upper_triangle(count)
+    first, second = np.triu_indices(count)
     position = np.empty((count, count), np.int32)
     position[first, second] = position[second, first] = np.arange(len(first))
     return namespace(per_pair).take(per_pair, position, axis=-1)

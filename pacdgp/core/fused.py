@@ -200,6 +200,7 @@ def packet_gradients(
 
 @numba.njit(fastmath={"reassoc", "contract"})
 def _dot(one: Array, other: Array) -> float:
+    """The compiler may reorder this sum, to use vector instructions."""
     total = 0.0
     for k in range(len(one)):
         total += one[k] * other[k]
@@ -215,6 +216,7 @@ class Loops(NamedTuple):
 
 @_on_tile
 def _couple(tile: Array, scaled: Array, spread: Array, sides: Array, m: int, others: range) -> None:
+    """Fill the tile with the couplings. ``spread`` and the scratch array are [columns, states]."""
     for term in range(len(sides)):
         for q in range(len(spread)):
             left = sides[term, 0, m, q]
@@ -225,6 +227,8 @@ def _couple(tile: Array, scaled: Array, spread: Array, sides: Array, m: int, oth
 
 
 def _over_all_pairs(tile_values: Callable, tile_gradients: Callable) -> Loops:
+    """Closures, because Numba cannot cache a function that takes another as an argument."""
+
     def values(
         plan: Array, tile: Array, scaled: Array, single: Array, spread: Array, sides: Array,
         is_state: Array, weights: Array, sums: Array,
@@ -243,9 +247,10 @@ def _over_all_pairs(tile_values: Callable, tile_gradients: Callable) -> Loops:
 
     def gradients(
         plan: Array, tile: Array, scaled: Array, single: Array, spread: Array, sides: Array,
-        by_state: Array, upstream: Array,
+        spread_rows: Array, upstream: Array,
         by_first: Array, by_second: Array, by_spread: Array, by_sides: Array, by_pair: Array,
     ) -> None:  # fmt: skip
+        """Add up the gradients of Σ upstream·Ψ2. ``by_pair`` is a scratch array."""
         for m, start, stop in plan:
             others = range(start, stop)
             _couple(tile, scaled, spread, sides, m, others)
@@ -258,7 +263,7 @@ def _over_all_pairs(tile_values: Callable, tile_gradients: Callable) -> Loops:
                     by_sides[term, 0, m, q] += _dot(scaled[q], spread[q])
                     for k in range(spread.shape[1]):
                         by_spread[q, k] += left[q] * scaled[q, k]
-                multiply(by_coupled, by_state, by_pair[: len(others)])
+                multiply(by_coupled, spread_rows, by_pair[: len(others)])
                 for p, n in enumerate(others):
                     for q in range(len(left)):
                         by_sides[term, 1, n, q] += left[q] * by_pair[p, q]

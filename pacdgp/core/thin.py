@@ -2,6 +2,7 @@
 
 BLAS first copies its operands into blocks, which costs as much as the product when one side has ten
 columns. Numba cannot keep a block of sums in vector registers, so this is written in LLVM's terms.
+Numba's cache does not notice edits here: delete ``__pycache__`` after one.
 """
 
 from __future__ import annotations

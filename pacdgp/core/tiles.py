@@ -19,12 +19,6 @@ STATES_AT_ONCE = 256
 PAIRS_AT_ONCE = 10 * ROWS  # such a tile stays in a core's own cache
 
 
-@functools.cache
-def upper_triangle(features: int) -> tuple[Array, Array]:
-    first, second = np.triu_indices(features)
-    return first.astype(np.uint32), second.astype(np.uint32)
-
-
 def stretches(states: int, size: int = STATES_AT_ONCE) -> list[slice]:
     """Equal stretches of states: an even number of them, unless there is too little to share."""
     count = 1 if states <= size // 4 else 2 * math.ceil(states / (2 * size))
@@ -55,8 +49,9 @@ def _plan(features: int) -> Array:
 
 def _operands(single: Array, spread: Array, sides: Array) -> tuple[Array, ...]:
     """What each of the loops takes first, with the states along the rows."""
-    room = _zeros(len(sides), PAIRS_AT_ONCE, len(spread)), _zeros(*spread.T.shape)
-    return _plan(single.shape[1]), *room, _padded(single), _padded(spread.T), _padded(sides)
+    tile = _zeros(len(sides), PAIRS_AT_ONCE, len(spread))
+    scaled = _zeros(*spread.T.shape)
+    return _plan(single.shape[1]), tile, scaled, *map(_padded, (single, spread.T, sides))
 
 
 def weighted_pairs(

@@ -129,10 +129,11 @@ class TensorFlow(Namespace):
 def _compiled_wave(log_size: Tensor, angle: Tensor) -> tuple[tuple[Tensor, Tensor], Callable]:
     found = tf.numpy_function(fused.wave, [log_size, angle], [tf.float64] * 2, stateful=False)
     cos, sin = (tf.ensure_shape(part, angle.shape) for part in found)
-    return (cos, sin), lambda by_cos, by_sin: (
-        by_cos * cos + by_sin * sin,
-        by_sin * cos - by_cos * sin,
-    )
+
+    def gradients(by_cos: Tensor, by_sin: Tensor) -> tuple[Tensor, Tensor]:
+        return by_cos * cos + by_sin * sin, by_sin * cos - by_cos * sin
+
+    return (cos, sin), gradients
 
 
 def _add_up(term: Callable[[Tensor], list[Tensor]], stop: Tensor, step: int) -> list[Tensor]:
