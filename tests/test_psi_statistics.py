@@ -15,6 +15,7 @@ from pacdgp.core.data_law import layer_laws
 from pacdgp.core.features import KINDS, Inputs
 from pacdgp.core.kinds import TITLES
 from pacdgp.core.layer import Layer, Targets
+from pacdgp.training.tensors import rough_gradients
 
 every_kind = pytest.mark.parametrize("kind", TITLES)
 
@@ -144,6 +145,36 @@ def test_fused_loops_match_the_closed_forms(kind, states, count, uncertain, rand
 
 
 @pytest.mark.parametrize("kind", ["ss", "vss", "rgp"])
+@pytest.mark.parametrize(
+    ("states", "count", "uncertain", "length"),
+    [(600, 25, 2, 1), (1, 1, 1, 1), (53, 57, 17, 3), (90, 9, 40, 5), (40, 9, 2, 0.1)],
+)
+def test_rough_gradients_are_close_and_leave_the_value_alone(
+    kind, states, count, uncertain, length, random, monkeypatch
+):
+    values, inputs = draw(kind, random, states, count, uncertain + 1, uncertain)
+    values["lengthscales"] *= length  # at 0.1, cosh γ alone overflows in single precision
+    values, inputs = tf.nest.map_structure(tf.constant, (values, inputs))
+    upstream, sources = random.normal(size=(count, count)), tf.nest.flatten([values, inputs])
+
+    def value_and_gradient():
+        with tf.GradientTape() as tape:
+            tape.watch(sources)
+            total = tf.reduce_sum(KINDS[kind](values).psi2_sum(inputs) * upstream)
+        found = tape.gradient(total, sources, unconnected_gradients="zero")
+        return total.numpy(), np.concatenate([np.ravel(part) for part in found])
+
+    with rough_gradients():
+        value, gradient = value_and_gradient()
+    assert value == value_and_gradient()[0]
+    without_fused_loops(monkeypatch)
+    expected = value_and_gradient()[1]
+    limit = 1e-12 if kind == "rgp" else 1e-4
+    assert np.linalg.norm(gradient - expected) < limit * np.linalg.norm(expected)
+
+
+@pytest.mark.parametrize("kind", ["ss", "vss", "rgp"])
+@rough_gradients()
 def test_the_number_of_threads_changes_no_bit(kind, random, monkeypatch):
     values, inputs = tf.nest.map_structure(tf.constant, draw(kind, random, states=1100, count=25))
 

@@ -8,6 +8,7 @@ A tile pairs feature ``m`` with each feature n in ``others``. The loops over it 
 
 A ``*_values`` loop overwrites ``coupled[0]`` with ψ2. A ``*_gradients`` loop overwrites ``coupled``
 with its gradient, and adds that of ``single`` to ``by_first`` and ``by_second``.
+They work in the precision of their arrays. A bare constant would make it double: hence ``real(…)``.
 """
 
 from __future__ import annotations
@@ -46,15 +47,21 @@ _LOG_2 = math.log(2)
 
 @_inline
 def _polynomial(coefficients: tuple[float, ...], x: float) -> float:
-    total = coefficients[0]
-    for index in range(1, len(coefficients)):
-        total = total * x + coefficients[index]
+    real = type(x)
+    first = 2 * len(coefficients) // 5 if isinstance(x, np.float32) else 0  # it needs fewer terms
+    total = real(coefficients[first])
+    for index in range(first + 1, len(coefficients)):
+        total = total * x + real(coefficients[index])
     return total
 
 
 @_inline
 def _power_of_two(whole: float) -> float:
     """2^whole, written straight into the exponent bits. The floor keeps slow subnormals away."""
+    if isinstance(whole, np.float32):
+        bounded = min(max(whole, np.float32(-60)), np.float32(127))
+        bits = np.float32(bounded + np.float32(2**23 + 127)).view(np.int32)
+        return np.int32(bits << 23).view(np.float32)
     biased = np.float64(min(max(whole, -400.0), 1000.0) + (2.0**52 + 1023))
     return np.int64(biased.view(np.int64) << 52).view(np.float64)  # type: ignore[return-value]
 
@@ -62,8 +69,9 @@ def _power_of_two(whole: float) -> float:
 @_inline
 def _reduce(x: float) -> tuple[float, float, float]:
     """Write x = doublings·log 2 + rest. Returns doublings, cosh(rest) and sinh(rest)."""
-    doublings = np.rint(x * (1 / _LOG_2))
-    rest = x - doublings * _LOG_2
+    real = type(x)
+    doublings = np.rint(x * real(1 / _LOG_2))
+    rest = x - doublings * real(_LOG_2)
     return doublings, _polynomial(_COSH, rest * rest), rest * _polynomial(_SINH, rest * rest)
 
 
@@ -76,9 +84,11 @@ def _exp(x: float) -> float:
 @_inline
 def _wave(exponent: float, angle: float) -> tuple[float, float]:
     """The real and imaginary parts of exp(exponent + i·angle) / 2."""
-    half_turns = np.rint(angle * (1 / math.pi))
-    rest = angle - half_turns * math.pi
-    size = _exp(exponent) * (0.5 - abs(half_turns - 2 * np.rint(0.5 * half_turns)))
+    real = type(angle)
+    half_turns = np.rint(angle * real(1 / math.pi))
+    rest = angle - half_turns * real(math.pi)
+    is_odd = abs(half_turns - real(2) * np.rint(real(0.5) * half_turns))
+    size = _exp(exponent) * (real(0.5) - is_odd)
     return size * _polynomial(_COS, rest * rest), size * rest * _polynomial(_SIN, rest * rest)
 
 
@@ -128,8 +138,9 @@ def bump_gradients(
 def _cosine_weights(scale: float, gamma: float) -> tuple[float, float]:
     """2^scale·cosh γ and 2^scale·sinh γ, which stay finite where cosh γ alone would not."""
     doublings, cosh, sinh = _reduce(gamma)
-    up = (cosh + sinh) * _power_of_two(scale - 1 + doublings)
-    down = (cosh - sinh) * _power_of_two(scale - 1 - doublings)
+    halved = scale - type(scale)(1)
+    up = (cosh + sinh) * _power_of_two(halved + doublings)
+    down = (cosh - sinh) * _power_of_two(halved - doublings)
     return up + down, up - down
 
 
@@ -201,7 +212,7 @@ def packet_gradients(
 @numba.njit(fastmath={"reassoc", "contract"})
 def _dot(one: Array, other: Array) -> float:
     """The compiler may reorder this sum, to use vector instructions."""
-    total = 0.0
+    total = one.dtype.type(0)
     for k in range(len(one)):
         total += one[k] * other[k]
     return total

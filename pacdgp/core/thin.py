@@ -14,13 +14,13 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-LANES = 8  # the numbers in the widest register, and in a cache line
+LINE = 64  # the bytes in a cache line, and in the widest register
 ROWS = 5  # of a block of sums
 
 
 @intrinsic
 def multiply(_: Any, left: Any, right: Any, out: Any) -> tuple:
-    """out = left @ right. The rows of ``right`` and ``out`` hold a multiple of ``LANES``."""
+    """out = left @ right. The rows of ``right`` and ``out`` fill whole lines."""
     if right.layout == out.layout == "C":
         return types.void(left, right, out), _emit
     raise TypeError("The rows must be contiguous.")
@@ -28,6 +28,10 @@ def multiply(_: Any, left: Any, right: Any, out: Any) -> tuple:
 
 def _emit(context: Any, code: ir.IRBuilder, signature: Any, arguments: tuple) -> None:
     whole = cgutils.intp_t
+    real = context.get_value_type(signature.args[2].dtype)
+    size = context.get_abi_sizeof(real)
+    lanes = LINE // size
+    vector = ir.VectorType(real, lanes)
     left, right, out = (
         (kind, context.make_array(kind)(context, code, value))
         for kind, value in zip(signature.args, arguments, strict=True)
@@ -38,31 +42,35 @@ def _emit(context: Any, code: ir.IRBuilder, signature: Any, arguments: tuple) ->
     def at(matrix: tuple, *index: ir.Value) -> ir.Value:
         return cgutils.get_item_pointer(context, code, *matrix, index)
 
-    def emit_block(block: list[ir.Value], column: ir.Value, width: int) -> None:
-        vector = ir.VectorType(ir.DoubleType(), width)
-        sums = [cgutils.alloca_once_value(code, vector(None)) for _ in block]
+    def line_at(matrix: tuple, row: ir.Value, column: ir.Value, line: int) -> ir.Value:
+        first = code.bitcast(at(matrix, row, column), vector.as_pointer())
+        return code.gep(first, [whole(line)])
+
+    def emit_block(block: list[ir.Value], column: ir.Value, lines: range) -> None:
+        sums = [[cgutils.alloca_once_value(code, vector(None)) for _ in lines] for _ in block]
         with cgutils.for_range(code, inner) as loop:
-            source = code.bitcast(at(right, loop.index, column), vector.as_pointer())
-            shared = code.load(source, align=8)
-            for row, total in zip(block, sums, strict=True):
+            shared = [code.load(line_at(right, loop.index, column, n), align=size) for n in lines]
+            for row, totals in zip(block, sums, strict=True):
                 number = code.load(at(left, row, loop.index))
                 one = code.insert_element(vector(None), number, whole(0))
-                repeated = code.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), width)(None))
-                term = code.fmul(repeated, shared, flags=["contract"])
-                code.store(code.fadd(code.load(total), term, flags=["contract"]), total)
-        for row, total in zip(block, sums, strict=True):
-            place = code.bitcast(at(out, row, column), vector.as_pointer())
-            code.store(code.load(total), place, align=8)
+                repeated = code.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), lanes)(None))
+                for factor, total in zip(shared, totals, strict=True):
+                    term = code.fmul(repeated, factor, flags=["contract"])
+                    code.store(code.fadd(code.load(total), term, flags=["contract"]), total)
+        for row, totals in zip(block, sums, strict=True):
+            for line, total in enumerate(totals):
+                code.store(code.load(total), line_at(out, row, column, line), align=size)
 
     # A block is as wide as the registers allow. The sums do not depend on that.
-    widths = (32, 16, 8) if "+avx512f" in context.codegen().magic_tuple()[2] else (8,)
+    widths = (4, 3, 2, 1) if "+avx512f" in context.codegen().magic_tuple()[2] else (1,)
     with cgutils.for_range_slice(code, whole(0), rows, whole(ROWS)) as (top, _):
         # A block that overhangs the end computes its first row several times.
         block = [code.add(top, whole(row)) for row in range(ROWS)]
         block = [code.select(code.icmp_signed("<", row, rows), row, top) for row in block]
         start = whole(0)
-        for width in widths:
-            stop = code.sub(columns, code.urem(code.sub(columns, start), whole(width)))
-            with cgutils.for_range_slice(code, start, stop, whole(width)) as (column, _):
-                emit_block(block, column, width)
+        for lines in widths:
+            width = whole(lines * lanes)
+            stop = code.sub(columns, code.urem(code.sub(columns, start), width))
+            with cgutils.for_range_slice(code, start, stop, width) as (column, _):
+                emit_block(block, column, range(lines))
             start = stop

@@ -12,7 +12,7 @@ import numpy as np
 
 from .._checks import Array
 from .fused import Loops
-from .thin import LANES, ROWS
+from .thin import LINE, ROWS
 from .threads import map_in_threads
 
 STATES_AT_ONCE = 256
@@ -26,16 +26,17 @@ def stretches(states: int, size: int = STATES_AT_ONCE) -> list[slice]:
     return [slice(start, start + step) for start in range(0, states, step)]
 
 
-def _zeros(*shape: int) -> Array:
+def _zeros(shape: tuple[int, ...], real: type = np.float64) -> Array:
     """Zeros whose rows are lengthened to whole cache lines, and start on one."""
-    shape = (*shape[:-1], LANES * math.ceil(shape[-1] / LANES))
-    room = np.zeros(math.prod(shape) + LANES)
-    start = -room.ctypes.data // room.itemsize % LANES
-    return room[start : start - LANES].reshape(shape)
+    lanes = LINE // np.dtype(real).itemsize
+    shape = (*shape[:-1], lanes * math.ceil(shape[-1] / lanes))
+    room = np.zeros(math.prod(shape) + lanes, real)
+    start = -room.ctypes.data // room.itemsize % lanes
+    return room[start : start - lanes].reshape(shape)
 
 
-def _padded(array: Array) -> Array:
-    padded = _zeros(*array.shape)
+def _padded(array: Array, real: type = np.float64) -> Array:
+    padded = _zeros(array.shape, real)
     padded[..., : array.shape[-1]] = array
     return padded
 
@@ -47,11 +48,14 @@ def _plan(features: int) -> Array:
     return np.array([(m, n, min(n + PAIRS_AT_ONCE, features)) for m, n in starts], np.uint32)
 
 
-def _operands(single: Array, spread: Array, sides: Array) -> tuple[Array, ...]:
+def _operands(
+    single: Array, spread: Array, sides: Array, real: type = np.float64
+) -> tuple[Array, ...]:
     """What each of the loops takes first, with the states along the rows."""
-    tile = _zeros(len(sides), PAIRS_AT_ONCE, len(spread))
-    scaled = _zeros(*spread.T.shape)
-    return _plan(single.shape[1]), tile, scaled, *map(_padded, (single, spread.T, sides))
+    tile = _zeros((len(sides), PAIRS_AT_ONCE, len(spread)), real)
+    scaled = _zeros(spread.T.shape, real)
+    parts = (_padded(part, real) for part in (single, spread.T, sides))
+    return _plan(single.shape[1]), tile, scaled, *parts
 
 
 def weighted_pairs(
@@ -76,21 +80,23 @@ def pair_sums(loops: Loops, single: Array, spread: Array, sides: Array) -> Array
 
 
 def pair_sum_gradients(
-    loops: Loops, single: Array, spread: Array, sides: Array, upstream: Array
+    loops: Loops, single: Array, spread: Array, sides: Array, upstream: Array, real: type
 ) -> tuple[Array, Array, Array]:
+    """The tiles hold numbers of the type ``real``. The stretches are added up in double precision."""
     by_single = np.empty_like(single)
     by_spread = np.empty_like(spread)
-    upstream = upstream + np.tril(upstream, -1).T  # a pair fills two entries
+    upstream = (upstream + np.tril(upstream, -1).T).astype(real)  # a pair fills two entries
 
     def stretch_gradients(states: slice) -> Array:
         own = single[..., states], spread[states], sides
         count, columns = own[1].shape
         shapes = own[0].shape, own[0].shape, (columns, count), sides.shape, (PAIRS_AT_ONCE, columns)
-        by_first, by_second, by_columns, by_sides, _ = found = [_zeros(*shape) for shape in shapes]
-        loops.gradients(*_operands(*own), _padded(own[1]), upstream, *found)
+        found = [_zeros(shape, real) for shape in shapes]
+        loops.gradients(*_operands(*own, real), _padded(own[1], real), upstream, *found)
+        by_first, by_second, by_columns, by_sides, _ = found
         np.add(by_first[..., :count], by_second[..., :count], out=by_single[..., states])
         by_spread[states] = by_columns.T[:count]
-        return by_sides[..., :columns]
+        return by_sides[..., :columns].astype(np.float64)
 
     by_sides = functools.reduce(np.add, map_in_threads(stretch_gradients, stretches(len(spread))))
     return by_single, by_spread, by_sides

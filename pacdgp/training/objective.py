@@ -15,7 +15,7 @@ from ..core.arrays import Tensor, Values
 from ..core.elbo import collapse_layers, elbo
 from ..core.fitted import FittedModel, LatentModel, short_name
 from ..core.wiring import Wiring
-from .tensors import bijector
+from .tensors import bijector, rough_gradients
 
 Parameters = Mapping[str, gpflow.Parameter]
 
@@ -64,7 +64,7 @@ def _graph(model: LatentModel, parameters: Parameters) -> Callable:
             name: tf.reshape(part, [-1 if length is None else length for length in spec.shape])
             for (name, spec), part in zip(specs.items(), tf.split(point, sizes), strict=True)
         }
-        with tf.GradientTape() as tape:
+        with tf.GradientTape() as tape, rough_gradients():
             tape.watch(raw)
             values = broadcast({name: transforms[name].forward(raw[name]) for name in raw}, shapes)
             loss = -elbo(list(collapse_layers(kind, values, wiring)), values, wiring)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 import numpy as np
 import tensorflow as tf
@@ -12,6 +14,18 @@ import tensorflow_probability as tfp
 from ..core import fused, tiles
 from ..core.arrays import Namespace, Tensor, Values, use_for_tensors
 from ..core.transforms import Transform
+
+_is_rough = ContextVar("is_rough", default=False)
+
+
+@contextmanager
+def rough_gradients() -> Iterator[None]:
+    """What is traced in here may take Ψ2's gradient in single precision. Its value stays double."""
+    token = _is_rough.set(True)
+    try:
+        yield
+    finally:
+        _is_rough.reset(token)
 
 
 @functools.cache
@@ -82,15 +96,20 @@ class TensorFlow(Namespace):
     def fused_sum(
         self, loops: fused.Loops, single: Tensor, spread: Tensor, sides: Tensor
     ) -> Tensor:
-        def call(function: Callable, tensors: list[Tensor], types: object) -> Tensor:
-            bound = functools.partial(function, loops)
+        # Whitening by K_MM makes the terms of RGP's gradient huge, and they cancel.
+        real = np.float32 if _is_rough.get() and loops is not fused.BUMP else np.float64
+
+        def call(
+            function: Callable, tensors: list[Tensor], types: object, **options: type
+        ) -> Tensor:
+            bound = functools.partial(function, loops, **options)
             return tf.numpy_function(bound, tensors, types, stateful=False)
 
         @tf.custom_gradient
         def total(*parts: Tensor) -> tuple[Tensor, Callable]:
             def gradients(upstream: Tensor) -> list[Tensor]:
                 tensors = [*parts, tf.convert_to_tensor(upstream)]
-                found = call(tiles.pair_sum_gradients, tensors, [tf.float64] * 3)
+                found = call(tiles.pair_sum_gradients, tensors, [tf.float64] * 3, real=real)
                 return [tf.ensure_shape(by, p.shape) for by, p in zip(found, parts, strict=True)]
 
             sums = call(tiles.pair_sums, [*parts], tf.float64)
