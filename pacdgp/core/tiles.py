@@ -30,7 +30,7 @@ def _zeros(shape: tuple[int, ...], real: type = np.float64) -> Array:
     """Zeros whose rows are lengthened to whole cache lines, and start on one."""
     lanes = LINE // np.dtype(real).itemsize
     shape = (*shape[:-1], lanes * math.ceil(shape[-1] / lanes))
-    room = np.zeros(math.prod(shape) + lanes, real)
+    room: Array = np.zeros(math.prod(shape) + lanes, real)
     start = -room.ctypes.data // room.itemsize % lanes
     return room[start : start - lanes].reshape(shape)
 
