@@ -40,8 +40,12 @@ class Handler(SimpleHTTPRequestHandler):
 
 @pytest.fixture
 def server(tmp_path, monkeypatch):
-    """A loopback server that stands in for the authors' repository."""
-    content = {"data_raw/drive.mat": b"data", "data_optimized/driveSV2_2.mat": b"parameters"}
+    """A loopback server that stands in for both repositories."""
+    content = {
+        "data_raw/drive.mat": b"data",
+        "data_optimized/driveSV2_2.mat": b"parameters",
+        "mirror/u_100mV_train.npy": b"volts",
+    }
     for name, body in content.items():
         (path := tmp_path / "served" / name).parent.mkdir(parents=True)
         path.write_bytes(body)
@@ -49,6 +53,7 @@ def server(tmp_path, monkeypatch):
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as http:
         threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setattr(downloads, "ADDRESS", f"http://127.0.0.1:{http.server_port}")
+        monkeypatch.setattr(downloads, "MIRROR_ADDRESS", f"{downloads.ADDRESS}/mirror")
         sums = {
             name.split("/")[1]: hashlib.sha256(body).hexdigest() for name, body in content.items()
         }
@@ -70,6 +75,15 @@ def test_fetch_checks_repairs_and_credits(server, cli):
     (server / "data_optimized/driveSV2_2.mat").unlink()  # an intact file is not fetched again
     assert cli("fetch").code == 0
     assert downloads.locate("drive.mat").read_bytes() == b"data"
+
+
+def test_the_mirror_comes_from_its_own_repository(server, cli):
+    with pytest.raises(InputError, match=r"100mV.*pacdgp fetch"):
+        datasets.load("mirror")
+    assert "pacdgp fetch" in cli("book -p dataset mirror").err
+    printed = cli("fetch").out
+    assert all(word in printed for word in ("fsm-benchmark-data", "CC BY 4.0", "Vandepitte"))
+    assert downloads.locate("u_100mV_train.npy").read_bytes() == b"volts"
 
 
 @pytest.mark.parametrize(

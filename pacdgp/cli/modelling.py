@@ -36,10 +36,12 @@ def fetch() -> None:
         f"All {len(downloads.SHA256)} files are in {datasets.fetch()}, with the right checksums."
     )
     click.echo(
-        f"They come from {downloads.REPOSITORY} (Roman Föll, MIT licence). The data is due to:"
+        f"Most come from {downloads.REPOSITORY} (Roman Föll, MIT licence). The data is due to:"
     )
     for name, benchmark in datasets.BENCHMARKS.items():
         click.echo(f"  {name:<12}{benchmark.credit}")
+    click.echo(f"The mirror comes from {downloads.MIRROR_REPOSITORY} (Merijn Floren, CC BY 4.0):")
+    click.echo(f"  {'mirror':<12}{datasets.mirror.CREDIT}")
 
 
 def _training_data(sources: tuple[str, ...], out: Path, reading: dict[str, Any]) -> Dataset:

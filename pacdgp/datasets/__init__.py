@@ -12,15 +12,26 @@ from .._checks import InputError, suggestion
 from .._files import PathLike
 from .benchmarks import BENCHMARKS, load_benchmark
 from .downloads import fetch
+from .mirror import load_mirror, mirror_arrays
 from .reading import Choice, Options
 from .reading.roles import read_columns
 from .records import Dataset, Record, split_record
 from .runs import read_runs
 from .tanks import simulated_tanks, tanks_dataset
 
-__all__ = ["NAMES", "Dataset", "Record", "fetch", "load", "read", "read_runs", "simulated_tanks"]
+__all__ = [
+    "NAMES",
+    "Dataset",
+    "Record",
+    "fetch",
+    "load",
+    "mirror_arrays",
+    "read",
+    "read_runs",
+    "simulated_tanks",
+]
 
-NAMES = ("simulated_tanks", *BENCHMARKS)
+NAMES = ("simulated_tanks", *BENCHMARKS, "mirror")
 FILE_OPTIONS = Options._fields
 
 
@@ -79,6 +90,8 @@ def load(source: PathLike, *, test_share: float = 0.25, **options: Any) -> Datas
     if source in NAMES:
         if given := [name for name, value in options.items() if value is not None]:
             raise InputError(f"{given[0]} applies to a file, but {source} is a built-in data set.")
+        if source == "mirror":
+            return load_mirror()
         return tanks_dataset() if source == "simulated_tanks" else load_benchmark(str(source))
     if not Path(source).is_file():
         raise InputError(f"{source} is neither a file nor a data set. {suggestion(source, NAMES)}")

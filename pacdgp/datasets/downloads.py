@@ -12,6 +12,11 @@ from .._files import PathLike, cache_folder, checksum
 REPOSITORY = "github.com/RomanFoell/DRGP-VSS"
 COMMIT = "457f35ffd321cdfe9359d1df707fde9a32041c9c"
 ADDRESS = f"https://raw.githubusercontent.com/RomanFoell/DRGP-VSS/{COMMIT}/matlab"
+MIRROR_REPOSITORY = "github.com/merijnfloren/fsm-benchmark-data"
+MIRROR_COMMIT = "539a12fef384b086a8562b500498b2fa3899ef70"
+MIRROR_ADDRESS = (
+    f"https://raw.githubusercontent.com/merijnfloren/fsm-benchmark-data/{MIRROR_COMMIT}/data"
+)
 RETRIES = 3
 TIMEOUT = 30  # seconds of silence from the server
 
@@ -39,6 +44,10 @@ SHA256 = {
     "emissionSV2_1.mat": "814f82ab392abbcf45d038b3b7e512979858cf7df91335111444c214197a1b40",
     "power_load.mat": "6ef8b771cc3f7c9f521add49b9181a1c474fe5445f7a8ff392971138777eefb5",
     "power_loadSV2_1.mat": "baaefea949176eb5ff6dedb8531d4eb6f646d0cc2011a2ab2aef2bfa643dc499",
+    "u_100mV_test.npy": "627a9b7b21d475451a1a9aa9144e54f638fc21c824c1a52aaca29b5869d7dc33",
+    "u_100mV_train.npy": "a53d6ee47ac1ea784c70e7634ce816467fb61effd8706eaf6b52f68142380a81",
+    "y_100mV_test.npy": "a1541232b74db701f40df56e85b28a8d4cf5ea433bd7b3fc12d9196fa0e9770a",
+    "y_100mV_train.npy": "06892ff7fc943712898d7ca741205e4d6574bec2a20e69a0052f986c27bd10ad",
 }
 
 
@@ -63,6 +72,12 @@ def locate(file: str) -> Path:
     return path
 
 
+def _address(file: str) -> str:
+    if file.endswith(".npy"):
+        return f"{MIRROR_ADDRESS}/{file}"
+    return f"{ADDRESS}/{'data_optimized' if 'SV' in file else 'data_raw'}/{file}"
+
+
 def fetch(folder: PathLike | None = None) -> Path:
     """Download the benchmarks and the authors' parameters, and check their checksums.
 
@@ -72,7 +87,7 @@ def fetch(folder: PathLike | None = None) -> Path:
     import pooch
 
     folder = data_folder() if folder is None else Path(folder)
-    urls = {f: f"{ADDRESS}/{'data_optimized' if 'SV' in f else 'data_raw'}/{f}" for f in SHA256}
+    urls = {file: _address(file) for file in SHA256}
     store = pooch.Pooch(folder, ADDRESS, SHA256, urls, retry_if_failed=RETRIES)
     for file, url in urls.items():
         if (folder / file).is_file() and checksum(folder / file) == SHA256[file]:

@@ -20,7 +20,7 @@ from filelock import FileLock, Timeout
 
 from .._checks import InputError, one_of
 from .._files import PACKAGE, book_sources, fingerprint, write_text
-from ..datasets.downloads import is_present
+from ..datasets.downloads import SHA256, is_present
 from . import SLOW_MODULE, folder, parameters, slides
 from .execution import Kernels, execute, read_notebook
 from .form import SAVED
@@ -100,7 +100,7 @@ def shared_key(sources: Path) -> str:
         for path in sorted(sources.glob("notebooks/[!.]*"))
         if path.suffix != ".ipynb" and path.name not in (SAVED, "__pycache__", "_build")
     ]
-    fetched = is_present("actuator.mat"), is_present("actuatorSV2_2.mat")
+    fetched = [*map(is_present, SHA256)]
     return fingerprint(*code, sources / "data", *beside, fetched)
 
 

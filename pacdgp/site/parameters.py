@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from .._checks import InputError, one_of, positive, probability, suggestion, whole_number
-from ..datasets import FILE_OPTIONS, NAMES
+from ..datasets import FILE_OPTIONS, NAMES, load
 from ..datasets.downloads import locate, published_file
 from ..fitting import RECIPES, RECURRENT_KINDS
 from ..limits import MOST_FEATURES, MOST_LAYERS
@@ -21,8 +21,7 @@ from ..limits import MOST_FEATURES, MOST_LAYERS
 
 def _dataset(name: str, value: Any) -> str:
     if value in NAMES:
-        if value != "simulated_tanks":
-            locate(f"{value}.mat")
+        load(value)  # refuses a benchmark that has not been fetched
         return value
     if not Path(str(value)).is_file():
         raise InputError(
