@@ -49,7 +49,7 @@ def test_the_stored_results_are_complete():
     assert sum(sizes.values()) - of_models < 10**6 and of_models < 10**6
 
 
-@pytest.mark.parametrize("path", sorted(DATA.glob("*.json")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(DATA.glob("*_*.json")), ids=lambda path: path.stem)
 def test_a_result_holds_the_gaps_bounds_in_their_order(path):
     gap = json.loads(path.read_text()).get("gap")
     if path.stem in ("emission_rgp", "emission_vss", "power_load_rgp", "power_load_vss"):

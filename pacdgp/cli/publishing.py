@@ -72,7 +72,7 @@ def notebooks(folder: Path, student: bool) -> None:
 
 
 @click.command()
-@click.option("--dataset", "names", type=click.Choice(PAPER_DATASETS), multiple=True)
+@click.option("--dataset", "names", type=click.Choice([*PAPER_DATASETS, "mirror"]), multiple=True)
 @click.option("--kind", "kinds", type=click.Choice(PAPER_KINDS), multiple=True)
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
 @click.option("--out", type=PATH, default="data", show_default=True, help="The folder for results.")
@@ -80,7 +80,10 @@ def notebooks(folder: Path, student: bool) -> None:
 def reproduce(
     names: tuple[str, ...], kinds: tuple[str, ...], seed: int, out: Path, again: bool
 ) -> None:
-    """Run the paper's experiment. It resumes where it stopped."""
+    """Run the paper's experiment. It resumes where it stopped.
+
+    The mirror's summaries are no part of it, and are computed only with --dataset mirror.
+    """
     from ..experiments.reproduce import reproduce
 
     results = reproduce(names or PAPER_DATASETS, kinds or PAPER_KINDS, out, seed, again)

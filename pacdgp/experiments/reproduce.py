@@ -16,7 +16,7 @@ from .._checks import Array
 from .._version import __version__
 from ..bounds.result import plain
 from ..core.recurrent import FittedDRGP
-from ..datasets.downloads import has_published, locate
+from ..datasets.downloads import has_published
 from ..fitting import resolve_settings, train_cached
 from ..loading import load
 from ..moments.layer_law import dense_layer_covariance
@@ -125,7 +125,7 @@ def reproduce(
     names: Sequence[str], kinds: Sequence[str], folder: Path, seed: int, again: bool
 ) -> list[Result]:
     for name in names:
-        locate(f"{name}.mat")
+        datasets.load(name)  # refuses one that has not been fetched
     jobs = [
         Job(
             f"{name}_{kind}",
@@ -135,5 +135,11 @@ def reproduce(
         )
         for name in names
         for kind in kinds
+        if name != "mirror"
     ]
+    if "mirror" in names:
+        from . import mirror  # it imports much of SciPy
+
+        settings = {"format": FORMAT, "dataset": "mirror", "seed": seed}
+        jobs.append(Job("mirror", settings, functools.partial(mirror.experiment, seed)))
     return run_jobs(jobs, folder, again=again)
