@@ -40,6 +40,7 @@ parts:
       - file: notebooks/extend_it
       - file: notebooks/14_static_models
       - file: notebooks/15_own_data
+      - file: notebooks/mirror
   - caption: Teaching
     chapters:
       - file: book/teaching

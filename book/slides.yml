@@ -71,6 +71,10 @@ What the repair gives:
   show: guarantees-over-n
   ask: Why can the repair also be tighter?
 
+Do real runs obey Assumption 4?:
+  show: mirror-centred
+  say: A steering mirror was measured twice. Both models saw the first run, and Δ is the difference of the two, over $\sqrt 2$.
+  ask: Which part of the miss would more runs average away?
 Without Gaussian noise:
   show: g5
   say: Each run's loss lies in $[0, 1]$, and $\hat p$ is their mean. The KL is that between two coins.
