@@ -39,7 +39,7 @@ def _recur(denominator: Array, drive: Array) -> Array:
     """The x with Σ_j a_j x[t−j] = drive[t], for each column."""
     from scipy.signal import lfilter  # it takes long to import
 
-    return lfilter([1.0], denominator, drive, axis=0)
+    return lfilter([1.0], denominator, drive, axis=0) if drive.size else drive
 
 
 class LinearModel(NamedTuple):
