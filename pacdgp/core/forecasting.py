@@ -36,10 +36,13 @@ class Forecaster:
     def __init__(self, model: FittedDRGP, posterior: Posterior, calibrated: bool) -> None:
         self._model = model
         self._calibrated = calibrated
-        self._factor = model.extras.get("variance_factor") if calibrated else None
         setup = (model.layers, posterior, model.lags)
         self._simulator = SampledPaths(*setup, PATHS) if self._factor else MomentMatching(*setup)
         self._filter = Filter(*setup)
+
+    @property
+    def _factor(self) -> float | None:
+        return self._model.extras.get("variance_factor") if self._calibrated else None
 
     def __call__(self, question: Question) -> tuple[Array, Array, Array, Array]:
         """The output's mean and variance in the data's units, and those of the hidden layers."""
