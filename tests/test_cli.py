@@ -95,10 +95,13 @@ def test_every_bound(cli, files, theorem):
     assert found["name"] == expected.name and found["value"] == pytest.approx(expected.value)
 
 
+@pytest.mark.filterwarnings("default:Input")
 def test_json_lists_the_warnings(cli, files, monkeypatch):
     monkeypatch.setattr(Simulation, "score", lambda *_: warnings.warn("Odd.", stacklevel=1) or {})
     outcome = cli("simulate m.npz log.csv --json")
-    assert outcome.json["warnings"] == ["Odd."] and "Warning: Odd." in outcome.err
+    range_warning, last = outcome.json["warnings"]
+    assert "outside its training range" in range_warning
+    assert last == "Odd." and "Warning: Odd." in outcome.err
 
 
 def test_a_huge_output_gets_a_message(cli, files):
