@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -47,6 +48,37 @@ def test_format_1_still_opens(name):
     np.testing.assert_allclose(found, expected["prediction"], rtol=1e-5)
 
 
+@pytest.mark.parametrize("role", ["mean", "input"])
+def test_format_2_still_opens(role):
+    expected = json.loads((FILES / "format2.json").read_text())[role]
+    model = pacdgp.load(FILES / f"format2_{role}.npz")
+    found = model.simulate([1.5, 2.0, 3.0])
+    assert model.record.breaks == (40,) and model.settings["linear"] == role
+    assert model.elbo().numpy() == pytest.approx(expected["elbo"], rel=1e-6)
+    np.testing.assert_allclose([found.mean, found.variance], expected["prediction"], rtol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"linear/starts": None}, "missing"),
+        ({"linear/starts": np.zeros((1, 2))}, "linear part does not suit"),
+        ({"linear/denominator": np.array([1, np.nan, 0])}, "NaN"),
+    ],
+)
+def test_a_damaged_linear_part_is_named(change, message, tmp_path):
+    shutil.copy(FILES / "format2_mean.npz", path := tmp_path / "m.npz")
+    rewrite(path, **change)
+    with pytest.raises(pacdgp.InputError, match=message):
+        pacdgp.load(path)
+
+
+def test_a_stored_linear_part_is_not_fitted_again(monkeypatch):
+    monkeypatch.delattr("pacdgp.core.linear_predictor.fit_linear")
+    found = pacdgp.load(FILES / "format2_mean.npz", trainable=False).simulate([2.0, 3.0])
+    assert found.score([4.0, 5.0])["linear_rmse"] > 0
+
+
 def rewrite(path, **changes):
     with np.load(path) as file:
         arrays = {
@@ -75,8 +107,8 @@ def flip_bytes(path):
         (lambda path: path.unlink(), "no model file"),
         (lambda path: rewrite(path, y=None), "missing"),
         (
-            lambda path: rewrite(path, header='{"format": 2}'),
-            "^(?!.*damaged).*format 2, and needs a newer pacdgp",
+            lambda path: rewrite(path, header='{"format": 3}'),
+            "^(?!.*damaged).*format 3, and needs a newer pacdgp",
         ),
         (lambda path: change_header(path, extras=None), "its extras are null"),
         (lambda path: change_header(path, extras={"variance_factor": "a"}), "variance_factor"),

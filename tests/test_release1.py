@@ -52,4 +52,7 @@ def test_notebooks_keep_their_names_and_parameters():
 def test_model_files_give_the_same_numbers(name, trainable):
     found = surface.numbers(pacdgp.load(surface.FILES / f"format1_{name}.npz", trainable))
     for key, expected in PINNED["numbers"][name].items():
+        if key.startswith("warm"):  # release 1 only guessed the state: see test_forecasting.py
+            assert np.shape(found[key]) == np.shape(expected)
+            continue
         np.testing.assert_allclose(found[key], expected, rtol=1e-6, atol=1e-9, err_msg=key)

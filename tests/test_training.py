@@ -180,8 +180,9 @@ def test_a_checkpoint_is_judged_without_the_states_that_it_simulates():
     model = fresh().fitted()
     latents = model.values["latent_mean"].copy()
     latents[62:] += 5
+    split = validation.Split([np.arange(60)], [np.arange(60, 78)])
     first, second = (
-        validation.assess(each, 60) for each in (model, model.replace({"latent_mean": latents}))
+        validation.assess(each, split) for each in (model, model.replace({"latent_mean": latents}))
     )
     assert len(first.held_out.errors) == 18
     np.testing.assert_array_equal(first.held_out.errors, second.held_out.errors)
