@@ -169,7 +169,7 @@ def test_the_earliest_checkpoint_within_a_standard_error_of_the_best_wins(
 
 def test_a_fit_stops_at_the_checkpoint_that_simulated_best(monkeypatch):
     scripted = iter(checkpoints(3, 1, 2, 4, 5))
-    monkeypatch.setattr(recipes, "assess", lambda model, cut: next(scripted))
+    monkeypatch.setattr(recipes, "assess", lambda *arguments: next(scripted))
     model = DRGP(small_record(80), kind="rgp", **SMALL).fit(progress=False)
     plain = DRGP(small_record(80), kind="rgp", **SMALL)
     plain.fit(iterations=recipes.NYSTROM.checkpoints[1], recipe="authors", progress=False)

@@ -49,9 +49,12 @@ class LinearPredictor:
 
     @cached_property
     def outputs(self) -> Array:
-        """The simulation of the training record."""
-        starts = zip(self._spans, self.model.starts, strict=True)
-        return np.concatenate([self.model.run(self._u[span], start) for span, start in starts])
+        return self.outputs_of(self.model)
+
+    def outputs_of(self, model: LinearModel) -> Array:
+        """A simulation of the training record."""
+        starts = zip(self._spans, model.starts, strict=True)
+        return np.concatenate([model.run(self._u[span], start) for span, start in starts])
 
     @property
     def memory(self) -> int:

@@ -20,7 +20,7 @@ from ..core.recurrent import FittedDRGP
 from ..protocols import Settings
 from .objective import Objective, Problem
 from .optimiser import HELD, Optimiser, optimising
-from .validation import Checkpoint, Split, assess, choose
+from .validation import Checkpoint, Split, assess, choose, linear_hindsight
 
 
 class Schedule(NamedTuple):
@@ -57,7 +57,7 @@ LEAST_VALIDATED_ITERATIONS = 20
 PATIENCE = 2
 
 
-def _follow(
+def descend_along(
     optimiser: Optimiser,
     objective: Objective,
     starts: list[Array],
@@ -166,20 +166,21 @@ def fit_by_validation(problem: Problem, cap: int | None, progress: bool) -> Sett
     early = problem.objective(np.concatenate(split.kept))
     schedules = _schedules(model, cap)
     starts = _starting_points(model, whole, schedules[0].starts)
+    hindsight = linear_hindsight(model, split)
     reached = starts[:1]
     extras = {}
 
     def judge(point: Array) -> Checkpoint:
         reached.append(point)
-        return assess(model.replace(early.values(point)), split)
+        return assess(model.replace(early.values(point)), split, hindsight)
 
     def follow(schedule: Schedule, stop_at: Callable[[Array], bool]) -> Array:
-        return _follow(optimiser, early, starts, schedule, schedule.checkpoints[-1], stop_at)
+        return descend_along(optimiser, early, starts, schedule, schedule.checkpoints[-1], stop_at)
 
     with optimising(_most_iterations(schedules), progress) as optimiser:
         schedule, until, factor = _validate(follow, judge, schedules)
         optimiser.bar.total = optimiser.iterations + schedule.cost(until)
-        reached = [_follow(optimiser, whole, starts, schedule, until)]
+        reached = [descend_along(optimiser, whole, starts, schedule, until)]
         extras = {"variance_factor": factor}
         optimiser.latest = None
     if optimiser.latest is not None:  # the fit was cut short; of equals, the latest wins

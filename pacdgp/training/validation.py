@@ -11,6 +11,7 @@ import numpy as np
 from .._blas import single_threaded_blas
 from .._checks import Array
 from ..core.elbo import collapse_layers
+from ..core.linear import LinearModel
 from ..core.nystrom import Nystrom
 from ..core.recurrent import FittedDRGP
 from ..core.simulation import SampledPaths
@@ -114,13 +115,29 @@ def simulate(model: FittedDRGP, split: Split, stretches: list[Array]) -> Trial:
     return Trial.joined(trials)
 
 
-def assess(model: FittedDRGP, split: Split) -> Checkpoint:
-    """For a split that holds out the records' ends."""
+def linear_without(model: FittedDRGP, states: Array) -> LinearModel:
+    """The model's linear model, fitted again without the outputs at these states."""
+    seen = np.ones(len(model.record), bool)
+    seen[model.state_steps[states]] = False
+    return model.linear.refitted(seen)
+
+
+def linear_hindsight(model: FittedDRGP, split: Split) -> Array:
+    """How far the held-out outputs have drawn a linear part towards themselves, [steps, 1]."""
+    states = np.concatenate(split.held_out)
+    if not model.linear_role:
+        return np.zeros((len(states), 1))
+    drawn = model.linear_outputs - model.linear.outputs_of(linear_without(model, states))
+    return drawn[model.state_steps[states], None] / model.output_scaling.scale
+
+
+def assess(model: FittedDRGP, split: Split, hindsight: Array | float = 0.0) -> Checkpoint:
+    """For a split that holds out the records' ends. ``hindsight`` is added to the errors there."""
     seen = [states[-max(MOST_STEPS // len(split.kept), 1) :] for states in split.kept]
-    both = simulate(model, split, [*seen, *split.held_out])
+    errors, variance = simulate(model, split, [*seen, *split.held_out])
     cut = sum(map(len, seen))
-    first, second = (Trial(*(part[rows] for part in both)) for rows in (np.s_[:cut], np.s_[cut:]))
-    return Checkpoint(first, second, pooled=model.kind is Nystrom)
+    held_out = Trial(errors[cut:] + hindsight, variance[cut:])
+    return Checkpoint(Trial(errors[:cut], variance[:cut]), held_out, pooled=model.kind is Nystrom)
 
 
 def choose(checkpoints: list[list[Checkpoint]], cautious: bool) -> tuple[int, int]:
