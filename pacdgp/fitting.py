@@ -10,12 +10,12 @@ import numpy as np
 from ._checks import InputError, TrainingWarning, one_of, positive
 from ._files import PACKAGE, cache_folder, fingerprint
 from .core.fitted import FittedModel
-from .core.kinds import TITLES
+from .core.kinds import AUTO, TITLES
 from .datasets import Dataset, Record
 from .loading import load, trainable_class
 from .protocols import Settings
 
-RECURRENT_KINDS = tuple(TITLES)
+RECURRENT_KINDS = (*TITLES, AUTO)
 STATIC_KINDS = {"damianou": "DamianouDGP", "cutajar": "CutajarDGP"}
 KINDS = (*RECURRENT_KINDS, *STATIC_KINDS)
 RECIPES = ("default", "authors")
@@ -24,7 +24,7 @@ _APPLIES_TO = {
     "horizon": RECURRENT_KINDS,
     "input_horizon": RECURRENT_KINDS,
     "recipe": RECURRENT_KINDS,
-    "noise": RECURRENT_KINDS,
+    "noise": tuple(TITLES),
     "linear": RECURRENT_KINDS,
     "linear_order": RECURRENT_KINDS,
     "width": tuple(STATIC_KINDS),

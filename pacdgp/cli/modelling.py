@@ -12,6 +12,7 @@ import numpy as np
 from .. import datasets
 from .._files import check_output
 from ..core.fitted import FittedModel
+from ..core.kinds import AUTO
 from ..core.recurrent import LINEAR_ROLES, FittedDRGP
 from ..datasets import downloads
 from ..datasets.records import Dataset, Record, joined, output_runs, split_record
@@ -21,7 +22,7 @@ from ..predictions import predict_rows, simulate_records
 from ..protocols import Regressor
 from .common import PATH, file_options, json_option, print_json, take_file_options
 from .messages import noted_warnings
-from .scores import print_scores
+from .scores import print_comparison, print_scores
 
 SETTLING = 100  # the training steps that set the state for a record's held-back end
 
@@ -71,7 +72,13 @@ def _held_back_scores(model: FittedModel, whole: Record, test: Record) -> dict[s
 @click.command()
 @click.argument("data", nargs=-1, required=True)
 @click.option("--out", type=PATH, required=True, help="The model file to write.")
-@click.option("--kind", type=click.Choice(KINDS), default="ss", show_default=True)
+@click.option(
+    "--kind",
+    type=click.Choice(KINDS),
+    default="ss",
+    show_default=True,
+    help="auto compares ss, rgp and a linear part on the training data.",
+)
 @file_options
 @click.option("--layers", type=int, help="Hidden layers.")
 @click.option("--horizon", type=int, help="Past states that a layer reads.")
@@ -114,8 +121,11 @@ def fit(
     model.save(out)
     if len(test):
         report |= _held_back_scores(model, dataset.train, test)
+    compared = {"comparison": model.extras["comparison"]} if kind == AUTO else {}
     if as_json:
-        return print_json({**report, "warnings": noted_warnings()})
+        return print_json({**report, **compared, "warnings": noted_warnings()})
+    if compared:
+        print_comparison(**compared, order=model.settings.get("linear_order"))
     click.echo(f"Wrote {out}: ELBO {report['elbo']:.3f}, after {report['seconds']:.1f} s.")
     if len(test):
         where = (

@@ -10,7 +10,7 @@ from .._checks import DataWarning
 from ..certificates.copies import TRAINING, repeated_rows, repeated_series
 from ..core.recurrent import FittedDRGP
 from ..datasets.records import Record, output_runs
-from ..protocols import Model
+from ..protocols import Model, Settings
 
 _LINES = {
     "rmse": "RMSE                       {:.5g}",
@@ -27,9 +27,22 @@ def print_scores(scores: dict[str, float], model: Model) -> None:
         if name in scores:
             click.echo(line.format(scores[name]))
     if "rmse" in scores and scores["linear_rmse"] < CLEARLY_BETTER * scores["rmse"]:
-        can_choose = isinstance(model, FittedDRGP) and not model.linear_role
+        can_choose = isinstance(model, FittedDRGP) and not (model.linear_role or model.comparison)
         advice = " Try `pacdgp fit --kind auto`, which may add a linear part." * can_choose
         click.echo(f"The linear model does better here.{advice}")
+
+
+def print_comparison(comparison: list[Settings], order: int | None) -> None:
+    """``order`` is that of the chosen model's linear part, if it has one."""
+    click.echo("Free simulation of training blocks that were left out in turn:")
+    click.echo(f"  {'kind':<8}{'linear part':<13}{'typical error':>13}{'RMSE':>11}")
+    for row in comparison:
+        role = (row["linear"] or "none") if row["kind"] else "alone"
+        errors = f"{row['typical_error']:>13.4g}{row['rmse']:>11.4g}"
+        click.echo(f"  {row['kind'] or 'none':<8}{role:<13}{errors}{'  chosen' * row['chosen']}")
+    click.echo("The simplest model whose typical error is about the lowest is chosen.")
+    if order is not None:
+        click.echo(f"Its linear part has order {order}.")
 
 
 def warn_if_trained_on(model: Model, record: Record, source: str) -> None:

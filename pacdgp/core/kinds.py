@@ -7,6 +7,7 @@ from .features import KINDS, Features
 from .nystrom import Nystrom
 from .sparse_spectrum import PerFeatureSpectrum, SparseSpectrum, VariationalSpectrum
 
+AUTO = "auto"  # no kind itself: training chooses one
 TITLES = {
     kind.name: kind.title
     for kind in (SparseSpectrum, VariationalSpectrum, Nystrom, PerFeatureSpectrum)

@@ -16,7 +16,7 @@ from ..datasets.records import Record, as_record
 from ..limits import MOST_FEATURES, MOST_LAYERS, check_states
 from ..moments import Moments, Posterior, Weights
 from ..predictions import Simulation
-from ..protocols import Data
+from ..protocols import Data, Settings
 from .features import Features
 from .fitted import LatentModel, short_name
 from .forecasting import Forecaster
@@ -120,6 +120,15 @@ class FittedDRGP(LatentModel):
     def trend(self, linear_outputs: Array) -> Array:
         """What is added to the output layer's, in the data's units."""
         return linear_outputs * (self.linear_role == "mean")
+
+    @property
+    def comparison(self) -> list[Settings]:
+        """What the kind ``"auto"`` found: one row for each candidate, or none for another kind.
+
+        A row has the ``kind`` (None for the linear model alone), the role of its ``linear`` part,
+        the ``typical_error`` and ``rmse`` on left-out blocks, and whether it was ``chosen``.
+        """
+        return self.extras.get("comparison", [])
 
     @property
     def state_steps(self) -> Array:

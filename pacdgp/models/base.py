@@ -21,6 +21,7 @@ from ..training.objective import broadcast, full_shapes, has_usual_transform
 from ..training.tensors import bijector
 
 Fitted = TypeVar("Fitted", bound=FittedModel)
+Self = TypeVar("Self", bound="Model")
 
 
 class Parameters(gpflow.Module):
@@ -73,7 +74,7 @@ class Model(_GPflowModel, Generic[Fitted]):
             setattr(self._holder(name), short_name(name), parameter)
 
     @classmethod
-    def from_fitted(cls, fitted: Fitted) -> Model[Fitted]:
+    def from_fitted(cls: type[Self], fitted: Fitted) -> Self:
         model = cls.__new__(cls)
         Model.__init__(model, fitted)
         return model

@@ -76,7 +76,9 @@ PARAMETERS = {
     "last_row": Parameter(
         partial(whole_number, minimum=-sys.maxsize), "Its last row of data; -1 is the very last"
     ),
-    "kind": Parameter(partial(one_of, known=RECURRENT_KINDS), "ss, vss or rgp"),
+    "kind": Parameter(
+        partial(one_of, known=RECURRENT_KINDS), "ss, vss, rgp, or auto to choose one"
+    ),
     "layers": Parameter(
         partial(whole_number, minimum=0, maximum=MOST_LAYERS),
         "Hidden layers; by default the data set's",

@@ -21,6 +21,10 @@ MOST_RECOVERIES = 5
 HELD = ("noise_variance", "signal_variance", "spectral_variance")
 
 
+def is_quiet(progress: bool) -> bool:
+    return not progress or "PACDGP_QUIET" in os.environ
+
+
 class Optimiser:
     """Runs the stages of one fit under a shared progress bar.
 
@@ -28,7 +32,7 @@ class Optimiser:
     """
 
     def __init__(self, total: int, progress: bool) -> None:
-        quiet = not progress or "PACDGP_QUIET" in os.environ
+        quiet = is_quiet(progress)
         self.bar = tqdm(total=total, desc="training", disable=quiet, leave=False, mininterval=0.5)
         self.iterations = 0
         self.latest: Array | None = None

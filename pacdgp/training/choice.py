@@ -1,0 +1,132 @@
+"""The kind "auto": a comparison of kinds and linear parts on the training record."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from tqdm import tqdm
+
+from .._checks import Array, InputError
+from ..core.linear import LinearModel
+from ..core.recurrent import FittedDRGP
+from ..protocols import Settings
+from .folds import BLOCKS, Folds, excerpt, typical
+from .objective import Problem
+from .optimiser import is_quiet
+from .recipes import LEAST_HELD_OUT
+from .validation import LARGEST_ALLOWANCE, Split, assess, linear_hindsight
+
+MOST_FEATURES = 50
+LEAST_STATES = 4 * BLOCKS
+NEGLIGIBLE_SIGNAL = 1e-8
+
+
+class Candidate(NamedTuple):
+    kind: str | None  # None is the linear model alone
+    linear: str | None
+
+    @property
+    def parts(self) -> int:
+        """How complex it is: 0 without a GP, 1 without a linear part, and 2 with both."""
+        return 0 if self.kind is None else 1 + bool(self.linear)
+
+
+ALONE = Candidate(None, "mean")
+
+
+def _candidates(model: FittedDRGP) -> list[Candidate]:
+    """A role that the user gave is kept. DRGP-VSS is left out: it is slow, and rarely best."""
+    roles: list[str | None] = [model.linear_role]
+    if model.u.shape[1] and not model.linear_role:
+        roles += ["input", "mean"]
+    alone = [ALONE] if "mean" in roles else []
+    return [*alone, *(Candidate(kind, role) for role in roles for kind in ("rgp", "ss"))]
+
+
+def simplest_of_the_best(errors: dict[Candidate, Array]) -> Candidate:
+    """From each candidate's error in each block. More parts must gain two standard errors."""
+    contenders: list[Candidate] = []
+    for each in sorted(errors, key=lambda each: (each.parts, typical(errors[each]))):
+        if not contenders or typical(errors[each]) < typical(errors[contenders[-1]]):
+            contenders.append(each)
+
+    def is_near_best(candidate: Candidate) -> bool:
+        losses = np.log(errors[candidate] / errors[contenders[-1]])
+        chance = 2 * losses.std(ddof=1) / math.sqrt(len(losses))
+        return losses.mean() <= min(chance, math.log1p(LARGEST_ALLOWANCE))
+
+    return next(filter(is_near_best, contenders))
+
+
+def _built(like: FittedDRGP, candidate: Candidate, linear: LinearModel, **sizes: Any) -> FittedDRGP:
+    parts: Settings = {**candidate._asdict(), "linear_order": linear if candidate.linear else None}
+    return FittedDRGP(like.record, **like.settings | parts | sizes)
+
+
+def _linear_alone(like: FittedDRGP) -> FittedDRGP:
+    """As a DRGP without hidden layers, whose output layer is all noise."""
+    model = _built(like, ALONE._replace(kind="ss"), like.linear.model, layers=0, features=1)
+    model = model.replace({"signal_variance": NEGLIGIBLE_SIGNAL, "noise_variance": 1.0})
+    split = Split.of(model)
+    if sum(map(len, split.held_out)) < LEAST_HELD_OUT:
+        return model
+    factor = assess(model, split, linear_hindsight(model, split)).variance_factor
+    return model.restored({}, model.fixed, {"variance_factor": factor})
+
+
+def _on_excerpt(model: FittedDRGP) -> FittedDRGP:
+    """The same sizes, and a linear model of the same order, for a record that may be shorter."""
+    if (record := excerpt(model.record, model.lags.lead)) is model.record:
+        return model
+    order = min(model.linear.model.order, min(map(len, record.parts())) // 2)
+    linear: Settings = {"linear": "mean", "linear_order": order} if record.u.shape[1] else {}
+    return FittedDRGP(record, **model.settings | linear)
+
+
+def _compare(
+    model: FittedDRGP, problem_of: Callable[[FittedDRGP], Problem], cap: int | None, progress: bool
+) -> dict[Candidate, Array]:
+    short = _on_excerpt(model)
+    folds = Folds(short)
+    features = min(model.settings["features"], MOST_FEATURES)
+    candidates = _candidates(model)
+    errors = {ALONE: folds.linear_errors} if ALONE in candidates else {}
+    quiet = is_quiet(progress)
+    for each in tqdm(
+        [each for each in candidates if each.kind], "comparing", disable=quiet, leave=False
+    ):
+        models = [_built(short, each, linear, features=features) for linear in folds.linear]
+        errors[each] = folds.errors_of([*map(problem_of, models)], cap)
+    return errors
+
+
+def choose_model(
+    model: FittedDRGP, problem_of: Callable[[FittedDRGP], Problem], cap: int | None, progress: bool
+) -> tuple[FittedDRGP, bool]:
+    """The best candidate with this model's record and sizes. It carries the comparison.
+
+    The flag tells that it is the linear model alone, which needs no training.
+    """
+    if (states := len(model.state_steps)) < LEAST_STATES:
+        raise InputError(
+            f"The kind 'auto' needs {LEAST_STATES} states to compare on, but there are {states}. "
+            "Name a kind, or give more data."
+        )
+    errors = _compare(model, problem_of, cap, progress)
+    if not (finite := {each: own for each, own in errors.items() if np.isfinite(own).all()}):
+        raise FloatingPointError("No kind could be trained on this record.")
+    best = simplest_of_the_best(finite)
+    rows = [
+        {
+            **each._asdict(),
+            "typical_error": typical(own),
+            "rmse": math.sqrt(np.mean(own**2)),
+            "chosen": each == best,
+        }
+        for each, own in finite.items()
+    ]
+    chosen = _linear_alone(model) if best == ALONE else _built(model, best, model.linear.model)
+    return chosen.restored({}, chosen.fixed, chosen.extras | {"comparison": rows}), best == ALONE
