@@ -1,4 +1,4 @@
-"""Test RMSE and coverage of the default fit, beside two baselines and the published parameters.
+"""Test RMSE and coverage of the default fit, beside baselines and the published parameters.
 
     python benchmarks/accuracy.py --out accuracy-results [--kinds ss rgp] [--datasets drive dryer]
 
@@ -11,6 +11,7 @@ import logging
 import multiprocessing
 import os
 import time
+from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -22,41 +23,55 @@ import pacdgp
 from pacdgp.core.wiring import Lags
 from pacdgp.datasets.benchmarks import BENCHMARKS, PAPER_DATASETS
 from pacdgp.fitting import resolve_settings, train
+from pacdgp.predictions import simulate_records
 from pacdgp.runner import Job, run_jobs
 
-LARGE = ("power_load", "emission")
+SEEDS = {"damper": 3, "power_load": 1, "emission": 1}  # the others have five
+WARMUP = {"cascaded": 50}  # as that benchmark prescribes
 
 
 def fit(name: str, kind: str, seed: int) -> dict:
     data, started = pacdgp.datasets.load(name), time.perf_counter()
     model = train(data.train, resolve_settings(data, kind, seed=seed))
     seconds = time.perf_counter() - started
-    return {**model.simulate(data.test.u, start=data.start).score(data.test.y), "seconds": seconds}
+    simulate = partial(simulate_records, model, data.test, WARMUP.get(name, 0), start=data.start)
+    return {
+        **simulate().score(data.test.y),
+        "one_step_rmse": simulate(ahead=1).score(data.test.y)["rmse"],
+        "seconds": seconds,
+        "chosen": "/".join(str(model.settings.get(key)) for key in ("kind", "linear", "layers")),
+    }
 
 
-def arx_rmse(data: pacdgp.datasets.Dataset, lags: int = 10) -> float:
-    """A least-squares linear model of ten past inputs and outputs, in free simulation."""
+def arx_scores(data: pacdgp.datasets.Dataset, lags: int = 10) -> dict:
+    """A least-squares linear model of ten past inputs and outputs: freely, and one step ahead."""
     train, test = (np.column_stack([part.u, part.y]) for part in (data.train, data.test))
-    centre = train.mean(axis=0)
-    record = np.vstack([train, test]) - centre
-    windows = Lags(0, lags, lags).input_windows(record[: len(train)])
-    design = np.column_stack([windows, np.ones(len(windows))])
-    *weights, constant = np.linalg.lstsq(design, record[lags : len(train), -1], rcond=None)[0]
-    for step in range(len(train), len(record)):
-        record[step, -1] = record[step - lags : step][::-1].ravel() @ weights + constant
-    return float(np.sqrt(np.mean((record[len(train) :, -1] + centre[-1] - data.test.y) ** 2)))
+    record = np.vstack([train, test]) - train.mean(axis=0)
+    measured = record[len(train) :, -1].copy()
+    windows = Lags(0, lags, lags).input_windows(record)
+    known, new = np.split(np.column_stack([windows, np.ones(len(windows))]), [len(train) - lags])
+    weights = np.linalg.lstsq(known, record[lags : len(train), -1], rcond=None)[0]
+    warmup = WARMUP.get(data.name, 0)
+    for step in range(len(train) + warmup, len(record)):
+        record[step, -1] = np.append(record[step - lags : step][::-1], 1) @ weights
+    predictions = {"arx_rmse": record[len(train) :, -1], "arx_one_step_rmse": new @ weights}
+    return {
+        name: float(np.sqrt(np.mean((each - measured)[warmup:] ** 2)))
+        for name, each in predictions.items()
+    }
 
 
 def baselines(name: str) -> dict:
     data = pacdgp.datasets.load(name)
-    scores = {"baseline_rmse": float(np.sqrt(np.mean((data.test.y - data.train.y.mean()) ** 2)))}
+    errors = data.test.y[WARMUP.get(name, 0) :] - data.train.y.mean()
+    scores = {"baseline_rmse": float(np.sqrt(np.mean(errors**2)))}
     if name in PAPER_DATASETS:
         scores = (
             pacdgp.load(f"published:{name}/ss", trainable=False)
             .simulate(data.test.u)
             .score(data.test.y)
         )
-    return {**scores, "arx_rmse": arx_rmse(data)}
+    return {**scores, **arx_scores(data)}
 
 
 def table(folder: Path) -> str:
@@ -67,10 +82,15 @@ def table(folder: Path) -> str:
         {
             "rmse": ["median", "min", "max"],
             "coverage": ["median", "min", "max"],
+            "linear_rmse": "median",
+            "one_step_rmse": "median",
             "seconds": "median",
+            "chosen": lambda chosen: str(dict(Counter(chosen))),
         }
     )
-    baselines = others[["baseline_rmse", "arx_rmse", "rmse", "coverage"]].sort_index()
+    baselines = others[
+        ["baseline_rmse", "arx_rmse", "arx_one_step_rmse", "rmse", "coverage"]
+    ].sort_index()
     shown = (each.to_string(float_format="{:.4g}".format) for each in (summary, baselines))
     return "Default fit\n{}\n\nBaselines, and the published DRGP-SS\n{}".format(*shown)
 
@@ -78,7 +98,7 @@ def table(folder: Path) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--kinds", nargs="+", default=["ss", "rgp"])
+    parser.add_argument("--kinds", nargs="+", default=["auto", "ss", "rgp"])
     parser.add_argument("--datasets", nargs="+", default=list(BENCHMARKS))
     parser.add_argument("--workers", type=int, default=2, help="each uses one thread")
     options = parser.parse_args()
@@ -95,7 +115,7 @@ def main() -> None:
     for name in options.datasets:
         jobs.append(Job(f"{name}_baselines", {"dataset": name}, partial(baselines, name)))
         for kind in options.kinds:
-            for seed in range(1 if name in LARGE else 5):
+            for seed in range(SEEDS.get(name, 5)):
                 settings = {"dataset": name, "kind": kind, "seed": seed}
                 jobs.append(Job(f"{name}_{kind}_{seed}", settings, partial(fit, name, kind, seed)))
     with ProcessPoolExecutor(options.workers, multiprocessing.get_context("spawn")) as executor:
