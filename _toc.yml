@@ -40,7 +40,9 @@ parts:
       - file: notebooks/extend_it
       - file: notebooks/14_static_models
       - file: notebooks/15_own_data
+      - file: notebooks/forecasting
       - file: notebooks/mirror
+      - file: notebooks/choosing
   - caption: Teaching
     chapters:
       - file: book/teaching

@@ -54,7 +54,7 @@ def test_a_linear_system_gets_the_linear_model_and_a_fair_band(linear_case):
 
 
 def test_the_linear_model_alone_is_a_drgp_like_any_other(linear_case, tmp_path):
-    model, u, y = linear_case
+    model, u, _ = linear_case
     model.save(tmp_path / "model.npz")
     again = pacdgp.load(tmp_path / "model.npz", trainable=False)
     assert again.comparison == model.comparison
