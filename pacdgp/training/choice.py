@@ -19,7 +19,9 @@ from .optimiser import is_quiet
 from .recipes import LEAST_HELD_OUT
 from .validation import LARGEST_ALLOWANCE, Split, assess, linear_hindsight
 
-MOST_FEATURES = 50
+# Trials have fewer features than the final model. With too few, cosines would lose unfairly.
+LEAST_FEATURES = 50
+STATES_PER_FEATURE = 20
 LEAST_STATES = 4 * BLOCKS
 NEGLIGIBLE_SIGNAL = 1e-8
 
@@ -47,7 +49,7 @@ def _candidates(model: FittedDRGP) -> list[Candidate]:
 
 
 def simplest_of_the_best(errors: dict[Candidate, Array]) -> Candidate:
-    """From each candidate's error in each block. More parts must gain two standard errors."""
+    """From each candidate's error in each block. More parts must gain a standard error."""
     contenders: list[Candidate] = []
     for each in sorted(errors, key=lambda each: (each.parts, typical(errors[each]))):
         if not contenders or typical(errors[each]) < typical(errors[contenders[-1]]):
@@ -55,7 +57,7 @@ def simplest_of_the_best(errors: dict[Candidate, Array]) -> Candidate:
 
     def is_near_best(candidate: Candidate) -> bool:
         losses = np.log(errors[candidate] / errors[contenders[-1]])
-        chance = 2 * losses.std(ddof=1) / math.sqrt(len(losses))
+        chance = losses.std(ddof=1) / math.sqrt(len(losses))
         return losses.mean() <= min(chance, math.log1p(LARGEST_ALLOWANCE))
 
     return next(filter(is_near_best, contenders))
@@ -91,7 +93,8 @@ def _compare(
 ) -> dict[Candidate, Array]:
     short = _on_excerpt(model)
     folds = Folds(short)
-    features = min(model.settings["features"], MOST_FEATURES)
+    enough = max(LEAST_FEATURES, len(short.state_steps) // STATES_PER_FEATURE)
+    features = min(model.settings["features"], enough)
     candidates = _candidates(model)
     errors = {ALONE: folds.linear_errors} if ALONE in candidates else {}
     quiet = is_quiet(progress)
