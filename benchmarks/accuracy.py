@@ -18,6 +18,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from made_up import SYSTEMS, made_up
 
 import pacdgp
 from pacdgp.core.wiring import Lags
@@ -26,12 +27,16 @@ from pacdgp.fitting import resolve_settings, train
 from pacdgp.predictions import simulate_records
 from pacdgp.runner import Job, run_jobs
 
-SEEDS = {"damper": 3, "power_load": 1, "emission": 1}  # the others have five
+SEEDS = {"damper": 3, "power_load": 1, "emission": 1, **dict.fromkeys(SYSTEMS, 1)}  # or else five
 WARMUP = {"cascaded": 50}  # as that benchmark prescribes
 
 
+def load(name: str) -> pacdgp.datasets.Dataset:
+    return made_up(name) if name in SYSTEMS else pacdgp.datasets.load(name)
+
+
 def fit(name: str, kind: str, seed: int) -> dict:
-    data, started = pacdgp.datasets.load(name), time.perf_counter()
+    data, started = load(name), time.perf_counter()
     model = train(data.train, resolve_settings(data, kind, seed=seed))
     seconds = time.perf_counter() - started
     simulate = partial(simulate_records, model, data.test, WARMUP.get(name, 0), start=data.start)
@@ -62,7 +67,7 @@ def arx_scores(data: pacdgp.datasets.Dataset, lags: int = 10) -> dict:
 
 
 def baselines(name: str) -> dict:
-    data = pacdgp.datasets.load(name)
+    data = load(name)
     errors = data.test.y[WARMUP.get(name, 0) :] - data.train.y.mean()
     scores = {"baseline_rmse": float(np.sqrt(np.mean(errors**2)))}
     if name in PAPER_DATASETS:
@@ -88,9 +93,8 @@ def table(folder: Path) -> str:
             "chosen": lambda chosen: str(dict(Counter(chosen))),
         }
     )
-    baselines = others[
-        ["baseline_rmse", "arx_rmse", "arx_one_step_rmse", "rmse", "coverage"]
-    ].sort_index()
+    columns = ["baseline_rmse", "arx_rmse", "arx_one_step_rmse", "rmse", "coverage"]
+    baselines = others.reindex(columns=columns).sort_index()
     shown = (each.to_string(float_format="{:.4g}".format) for each in (summary, baselines))
     return "Default fit\n{}\n\nBaselines, and the published DRGP-SS\n{}".format(*shown)
 
@@ -99,7 +103,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--kinds", nargs="+", default=["auto", "ss", "rgp"])
-    parser.add_argument("--datasets", nargs="+", default=list(BENCHMARKS))
+    parser.add_argument("--datasets", nargs="+", default=[*BENCHMARKS, *SYSTEMS])
     parser.add_argument("--workers", type=int, default=2, help="each uses one thread")
     options = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(message)s")
