@@ -97,10 +97,8 @@ def _compare(
     features = min(model.settings["features"], enough)
     candidates = _candidates(model)
     errors = {ALONE: folds.linear_errors} if ALONE in candidates else {}
-    quiet = is_quiet(progress)
-    for each in tqdm(
-        [each for each in candidates if each.kind], "comparing", disable=quiet, leave=False
-    ):
+    to_train = [each for each in candidates if each != ALONE]
+    for each in tqdm(to_train, "comparing", disable=is_quiet(progress), leave=False):
         models = [_built(short, each, linear, features=features) for linear in folds.linear]
         errors[each] = folds.errors_of([*map(problem_of, models)], cap)
     return errors
