@@ -44,6 +44,7 @@ def fit(name: str, kind: str, seed: int) -> dict:
         **simulate().score(data.test.y),
         "one_step_rmse": simulate(ahead=1).score(data.test.y)["rmse"],
         "seconds": seconds,
+        "comparison": model.extras.get("comparison"),
         "chosen": "/".join(str(model.settings.get(key)) for key in ("kind", "linear", "layers")),
     }
 

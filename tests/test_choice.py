@@ -10,7 +10,7 @@ import pacdgp
 from pacdgp import InputError, bounds
 from pacdgp.core.recurrent import FittedDRGP
 from pacdgp.datasets.records import Record, as_record
-from pacdgp.training import folds, validation
+from pacdgp.training import folds
 from pacdgp.training.choice import ALONE, Candidate, simplest_of_the_best
 
 SMALL = {"horizon": 2, "features": 12}
@@ -24,7 +24,8 @@ UNEVEN = np.exp(np.tile([0.3, -0.3], 6))
     [
         ({ALONE: EVEN, PLAIN: 0.95 * EVEN}, PLAIN),
         ({ALONE: EVEN, PLAIN: 0.95 * UNEVEN}, ALONE),
-        ({ALONE: EVEN, PLAIN: 0.7 * UNEVEN**5}, PLAIN),
+        ({ALONE: EVEN, PLAIN: 0.7 * UNEVEN**5}, ALONE),
+        ({ALONE: np.append(0.99 * EVEN[1:], 10), PLAIN: EVEN}, PLAIN),
         ({ALONE: EVEN, PLAIN: 0.5 * EVEN, BOTH: 0.47 * UNEVEN}, PLAIN),
         ({ALONE: EVEN, PLAIN: 0.5 * EVEN, BOTH: 0.3 * UNEVEN}, BOTH),
         ({ALONE: EVEN, PLAIN: 1.01 * UNEVEN, BOTH: 0.95 * EVEN}, BOTH),
@@ -108,15 +109,6 @@ def test_a_long_record_is_compared_on_unbroken_pieces_from_all_over_it(lengths):
     assert 2000 <= len(short) < 2700 and np.ptp(short.y) > 0.7 * len(whole)
     for part in short.parts():
         assert (np.diff(part.y) == 1).all() and not set(part.y[1:]) & set(whole.breaks)
-
-
-def test_the_band_allows_for_what_a_linear_part_has_seen():
-    u, y = resonator(302, noise=0.01)
-    y[-60:] += 1
-    model = FittedDRGP((u, y), linear="mean", linear_order=2, **SMALL)
-    hindsight = validation.linear_hindsight(model, validation.Split.of(model))
-    unseen_misses = (y - model.linear_outputs)[-60:] + model.output_scaling.scale * hindsight[:, 0]
-    np.testing.assert_allclose(unseen_misses, 1, atol=0.05)
 
 
 def test_the_command_prints_the_comparison(cli):

@@ -16,8 +16,7 @@ from ..protocols import Settings
 from .folds import BLOCKS, Folds, excerpt, typical
 from .objective import Problem
 from .optimiser import is_quiet
-from .recipes import LEAST_HELD_OUT
-from .validation import LARGEST_ALLOWANCE, Split, assess, linear_hindsight
+from .validation import LARGEST_ALLOWANCE, Trial
 
 # Trials have fewer features than the final model. With too few, cosines would lose unfairly.
 LEAST_FEATURES = 50
@@ -48,6 +47,10 @@ def _candidates(model: FittedDRGP) -> list[Candidate]:
     return [*alone, *(Candidate(kind, role) for role in roles for kind in ("rgp", "ss"))]
 
 
+def _rmse(by_block: Array) -> float:
+    return math.sqrt(np.mean(by_block**2))
+
+
 def simplest_of_the_best(errors: dict[Candidate, Array]) -> Candidate:
     """From each candidate's error in each block. More parts must gain a standard error."""
     contenders: list[Candidate] = []
@@ -55,10 +58,13 @@ def simplest_of_the_best(errors: dict[Candidate, Array]) -> Candidate:
         if not contenders or typical(errors[each]) < typical(errors[contenders[-1]]):
             contenders.append(each)
 
+    best = errors[contenders[-1]]
+
     def is_near_best(candidate: Candidate) -> bool:
-        losses = np.log(errors[candidate] / errors[contenders[-1]])
-        chance = losses.std(ddof=1) / math.sqrt(len(losses))
-        return losses.mean() <= min(chance, math.log1p(LARGEST_ALLOWANCE))
+        excess = np.log(errors[candidate] / best)
+        is_chance = excess.mean() <= excess.std(ddof=1) / math.sqrt(len(excess))
+        # One bad block raises the standard error as much as the mean. The RMSE shows it.
+        return is_chance and _rmse(errors[candidate]) <= (1 + LARGEST_ALLOWANCE) * _rmse(best)
 
     return next(filter(is_near_best, contenders))
 
@@ -72,10 +78,9 @@ def _linear_alone(like: FittedDRGP) -> FittedDRGP:
     """As a DRGP without hidden layers, whose output layer is all noise."""
     model = _built(like, ALONE._replace(kind="ss"), like.linear.model, layers=0, features=1)
     model = model.replace({"signal_variance": NEGLIGIBLE_SIGNAL, "noise_variance": 1.0})
-    split = Split.of(model)
-    if sum(map(len, split.held_out)) < LEAST_HELD_OUT:
-        return model
-    factor = assess(model, split, linear_hindsight(model, split)).variance_factor
+    # It hardly overfits, so the whole record calibrates its band.
+    residuals = model.wiring.outputs
+    factor = Trial(residuals, np.ones((len(residuals), 1))).variance_factor
     return model.restored({}, model.fixed, {"variance_factor": factor})
 
 
@@ -124,7 +129,7 @@ def choose_model(
         {
             **each._asdict(),
             "typical_error": typical(own),
-            "rmse": math.sqrt(np.mean(own**2)),
+            "rmse": _rmse(own),
             "chosen": each == best,
         }
         for each, own in finite.items()

@@ -20,7 +20,7 @@ from ..core.recurrent import FittedDRGP
 from ..protocols import Settings
 from .objective import Objective, Problem
 from .optimiser import HELD, Optimiser, optimising
-from .validation import Checkpoint, Split, assess, choose, linear_hindsight
+from .validation import Checkpoint, Split, assess, choose
 
 
 class Schedule(NamedTuple):
@@ -166,13 +166,12 @@ def fit_by_validation(problem: Problem, cap: int | None, progress: bool) -> Sett
     early = problem.objective(np.concatenate(split.kept))
     schedules = _schedules(model, cap)
     starts = _starting_points(model, whole, schedules[0].starts)
-    hindsight = linear_hindsight(model, split)
     reached = starts[:1]
     extras = {}
 
     def judge(point: Array) -> Checkpoint:
         reached.append(point)
-        return assess(model.replace(early.values(point)), split, hindsight)
+        return assess(model.replace(early.values(point)), split)
 
     def follow(schedule: Schedule, stop_at: Callable[[Array], bool]) -> Array:
         return descend_along(optimiser, early, starts, schedule, schedule.checkpoints[-1], stop_at)

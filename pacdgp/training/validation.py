@@ -11,7 +11,6 @@ import numpy as np
 from .._blas import single_threaded_blas
 from .._checks import Array
 from ..core.elbo import collapse_layers
-from ..core.linear import LinearModel
 from ..core.nystrom import Nystrom
 from ..core.recurrent import FittedDRGP
 from ..core.simulation import SampledPaths
@@ -86,15 +85,14 @@ class Split(NamedTuple):
     held_out: list[Array]
 
     @classmethod
-    def of(cls, model: FittedDRGP, fifths_from_end: int = 0) -> Split:
+    def of(cls, model: FittedDRGP) -> Split:
         total = len(model.wiring.outputs)
         split = cls([], [])
         for span in model.state_spans:
             states = np.arange(span.start, span.stop)
             count = min(int(HELD_OUT_SHARE * len(states)), MOST_STEPS * len(states) // total)
-            stop = len(states) - fifths_from_end * count
-            split.kept.append(np.delete(states, slice(stop - count, stop)))
-            split.held_out.append(states[stop - count : stop])
+            split.kept.append(states[: len(states) - count])
+            split.held_out.append(states[len(states) - count :])
         return split
 
 
@@ -115,29 +113,13 @@ def simulate(model: FittedDRGP, split: Split, stretches: list[Array]) -> Trial:
     return Trial.joined(trials)
 
 
-def linear_without(model: FittedDRGP, states: Array) -> LinearModel:
-    """The model's linear model, fitted again without the outputs at these states."""
-    seen = np.ones(len(model.record), bool)
-    seen[model.state_steps[states]] = False
-    return model.linear.refitted(seen)
-
-
-def linear_hindsight(model: FittedDRGP, split: Split) -> Array:
-    """How far the held-out outputs have drawn a linear part towards themselves, [steps, 1]."""
-    states = np.concatenate(split.held_out)
-    if not model.linear_role:
-        return np.zeros((len(states), 1))
-    drawn = model.linear_outputs - model.linear.outputs_of(linear_without(model, states))
-    return drawn[model.state_steps[states], None] / model.output_scaling.scale
-
-
-def assess(model: FittedDRGP, split: Split, hindsight: Array | float = 0.0) -> Checkpoint:
-    """For a split that holds out the records' ends. ``hindsight`` is added to the errors there."""
+def assess(model: FittedDRGP, split: Split) -> Checkpoint:
+    """For a split that holds out the records' ends."""
     seen = [states[-max(MOST_STEPS // len(split.kept), 1) :] for states in split.kept]
-    errors, variance = simulate(model, split, [*seen, *split.held_out])
+    both = simulate(model, split, [*seen, *split.held_out])
     cut = sum(map(len, seen))
-    held_out = Trial(errors[cut:] + hindsight, variance[cut:])
-    return Checkpoint(Trial(errors[:cut], variance[:cut]), held_out, pooled=model.kind is Nystrom)
+    first, second = (Trial(*(part[rows] for part in both)) for rows in (np.s_[:cut], np.s_[cut:]))
+    return Checkpoint(first, second, pooled=model.kind is Nystrom)
 
 
 def choose(checkpoints: list[list[Checkpoint]], cautious: bool) -> tuple[int, int]:
