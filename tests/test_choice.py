@@ -29,6 +29,8 @@ UNEVEN = np.exp(np.tile([0.3, -0.3], 6))
         ({ALONE: EVEN, PLAIN: 0.5 * EVEN, BOTH: 0.47 * UNEVEN}, PLAIN),
         ({ALONE: EVEN, PLAIN: 0.5 * EVEN, BOTH: 0.3 * UNEVEN}, BOTH),
         ({ALONE: EVEN, PLAIN: 1.01 * UNEVEN, BOTH: 0.95 * EVEN}, BOTH),
+        ({ALONE: EVEN, PLAIN: 0.95 * UNEVEN, BOTH: 0.9 * EVEN}, BOTH),
+        ({ALONE: EVEN, PLAIN: 0.97 * EVEN, BOTH: 0.95 * UNEVEN}, PLAIN),
         ({PLAIN: EVEN, Candidate("rgp", None): 0.99 * UNEVEN}, Candidate("rgp", None)),
         ({ALONE: EVEN, PLAIN: np.append(0.5 * EVEN[1:], 10)}, PLAIN),
     ],

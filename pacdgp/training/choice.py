@@ -51,22 +51,25 @@ def _rmse(by_block: Array) -> float:
     return math.sqrt(np.mean(by_block**2))
 
 
+def _clearly_beats(challenger: Array, holder: Array) -> bool:
+    gains = np.log(holder / challenger)
+    exceeds_chance = gains.mean() > gains.std(ddof=1) / math.sqrt(len(gains))
+    # One bad block raises the standard error as much as the mean. The RMSE shows it.
+    return exceeds_chance or _rmse(holder) > (1 + LARGEST_ALLOWANCE) * _rmse(challenger)
+
+
 def simplest_of_the_best(errors: dict[Candidate, Array]) -> Candidate:
-    """From each candidate's error in each block. More parts must gain a standard error."""
+    """From each candidate's error in each block. More parts must clearly beat the choice so far."""
     contenders: list[Candidate] = []
     for each in sorted(errors, key=lambda each: (each.parts, typical(errors[each]))):
         if not contenders or typical(errors[each]) < typical(errors[contenders[-1]]):
             contenders.append(each)
 
-    best = errors[contenders[-1]]
-
-    def is_near_best(candidate: Candidate) -> bool:
-        excess = np.log(errors[candidate] / best)
-        is_chance = excess.mean() <= excess.std(ddof=1) / math.sqrt(len(excess))
-        # One bad block raises the standard error as much as the mean. The RMSE shows it.
-        return is_chance and _rmse(errors[candidate]) <= (1 + LARGEST_ALLOWANCE) * _rmse(best)
-
-    return next(filter(is_near_best, contenders))
+    chosen, *challengers = contenders
+    for challenger in challengers:
+        if _clearly_beats(errors[challenger], errors[chosen]):
+            chosen = challenger
+    return chosen
 
 
 def _built(like: FittedDRGP, candidate: Candidate, linear: LinearModel, **sizes: Any) -> FittedDRGP:
