@@ -147,7 +147,7 @@ def test_fused_loops_match_the_closed_forms(kind, states, count, uncertain, rand
 @pytest.mark.parametrize("kind", ["ss", "vss", "rgp"])
 @pytest.mark.parametrize(
     ("states", "count", "uncertain", "length"),
-    [(600, 25, 2, 1), (1, 1, 1, 1), (53, 57, 17, 3), (90, 9, 40, 5), (40, 9, 2, 0.1)],
+    [(600, 25, 2, 1), (1, 16, 1, 1), (53, 57, 17, 3), (90, 15, 40, 5), (40, 17, 2, 0.1)],
 )
 def test_rough_gradients_are_close_and_leave_the_value_alone(
     kind, states, count, uncertain, length, random, monkeypatch
@@ -169,7 +169,7 @@ def test_rough_gradients_are_close_and_leave_the_value_alone(
     assert value == value_and_gradient()[0]
     without_fused_loops(monkeypatch)
     expected = value_and_gradient()[1]
-    limit = 1e-12 if kind == "rgp" else 1e-4
+    limit = 1e-12 if kind == "rgp" or count < 16 else 1e-4
     assert np.linalg.norm(gradient - expected) < limit * np.linalg.norm(expected)
 
 

@@ -15,6 +15,8 @@ from ..core import fused, tiles
 from ..core.arrays import Namespace, Tensor, Values, use_for_tensors
 from ..core.transforms import Transform
 
+LEAST_ROUGH_FEATURES = 16  # with fewer, Ψ2 is too small a part of the work to give up digits for
+
 _is_rough = ContextVar("is_rough", default=False)
 
 
@@ -96,8 +98,9 @@ class TensorFlow(Namespace):
     def fused_sum(
         self, loops: fused.Loops, single: Tensor, spread: Tensor, sides: Tensor
     ) -> Tensor:
+        is_rough = _is_rough.get() and sides.shape[2] >= LEAST_ROUGH_FEATURES
         # Whitening by K_MM makes the terms of RGP's gradient huge, and they cancel.
-        real = np.float32 if _is_rough.get() and loops is not fused.BUMP else np.float64
+        real = np.float32 if is_rough and loops is not fused.BUMP else np.float64
 
         def call(
             function: Callable, tensors: list[Tensor], types: object, **options: type
