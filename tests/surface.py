@@ -118,6 +118,14 @@ def numbers(model):
     return found
 
 
+def assert_same_numbers(found, pinned):
+    for key, expected in pinned.items():
+        if key.startswith("warm"):  # release 1 only guessed the state: see test_forecasting.py
+            assert np.shape(found[key]) == np.shape(expected)
+            continue
+        np.testing.assert_allclose(found[key], expected, rtol=1e-6, atol=1e-9, err_msg=key)
+
+
 def describe(root):
     import pacdgp
 

@@ -6,7 +6,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 import surface
 
@@ -70,8 +69,7 @@ paths = {name: surface.FILES / f"format1_{name}.npz" for name in surface.MODELS}
 print(json.dumps({name: surface.numbers(pacdgp.load(path)) for name, path in paths.items()}))
 """
     for name, found in json.loads(run(BLOCK + code, tmp_path)).items():
-        for key, expected in PINNED[name].items():
-            np.testing.assert_allclose(found[key], expected, rtol=1e-6, atol=1e-9, err_msg=key)
+        surface.assert_same_numbers(found, PINNED[name])
 
 
 def test_the_published_models_give_the_reference_numbers(reference, tmp_path):

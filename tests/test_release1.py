@@ -4,7 +4,6 @@ import json
 import pkgutil
 from pathlib import Path
 
-import numpy as np
 import pytest
 import surface
 
@@ -51,8 +50,4 @@ def test_notebooks_keep_their_names_and_parameters():
 @pytest.mark.parametrize("name", surface.MODELS)
 def test_model_files_give_the_same_numbers(name, trainable):
     found = surface.numbers(pacdgp.load(surface.FILES / f"format1_{name}.npz", trainable))
-    for key, expected in PINNED["numbers"][name].items():
-        if key.startswith("warm"):  # release 1 only guessed the state: see test_forecasting.py
-            assert np.shape(found[key]) == np.shape(expected)
-            continue
-        np.testing.assert_allclose(found[key], expected, rtol=1e-6, atol=1e-9, err_msg=key)
+    surface.assert_same_numbers(found, PINNED["numbers"][name])
