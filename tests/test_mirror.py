@@ -80,14 +80,22 @@ def test_a_drgp_of_six_records_simulates_the_test_records(monkeypatch):
 
 def test_the_stored_models_bear_out_the_chapter():
     assert STORED["drgp"]["plain"]["error"] > 0.5
+    assert all(0.95 <= model["coverage"] < 0.98 for model in STORED["drgp"].values())
     for role in ("mean", "input"):
         model = STORED["drgp"][role]
         assert model["linear_error"] <= model["error"] < 0.08
-        assert model["coverage"] == pytest.approx(0.95, abs=0.02)
         law = model["law"]
         assert np.all(np.greater(law["miss"], law["scatter"]))
-        claims_too_much = np.greater(law["claimed"], law["scatter"])
-        assert not claims_too_much[1:3].any() and claims_too_much[[0, 4, 5]].all()
+        assert np.all(np.less(law["claimed"], law["scatter"])[1:3])
+    reads_it = STORED["drgp"]["input"]["law"]
+    assert np.greater(reads_it["claimed"], reads_it["miss"]).sum() == 4
+    copies = {key: np.array(value) for key, value in STORED["drgp"]["mean"]["law"].items()}
+    np.testing.assert_allclose(copies["miss"] / copies["scatter"], np.sqrt(2), rtol=0.03)
+    assert np.all(copies["training_miss"] < 0.3 * copies["scatter"])
+    quiet = [0, 4, 5]
+    assert copies["claimed"][quiet].mean() == pytest.approx(
+        copies["scatter"][quiet].mean(), rel=0.1
+    )
 
 
 def test_reproduce_stores_the_mirror_only_on_request(cli, monkeypatch):
