@@ -25,6 +25,13 @@ def test_tank_runs_are_seeded_independent_and_nonlinear():
     assert datasets.load("simulated_tanks").simulated
 
 
+@pytest.mark.parametrize("runs", [1, 3])
+def test_the_tanks_spill_at_the_rim_and_run_dry(runs):
+    level = datasets.simulated_tanks(runs, u=np.repeat([9, -3], 200)).y
+    assert level[100:200].mean() == pytest.approx(10 * (0.9 / 0.95) ** 2, abs=0.03)
+    assert level[300:].mean() == pytest.approx(0, abs=0.03)
+
+
 class Handler(SimpleHTTPRequestHandler):
     """Each file in the folder "faults" spoils one request."""
 

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -16,6 +20,27 @@ def _pump_programme(steps: int, random: np.random.Generator) -> Array:
     """Random voltages, each held for 4 to 16 steps."""
     holds = random.integers(4, 17, size=steps)
     return np.repeat(random.uniform(0.5, 5.0, size=steps), holds)[:steps]
+
+
+def _gauged_levels(voltage: Array, runs: int | None, random: np.random.Generator) -> Array:
+    """``None`` is one run, in plain floats: NumPy takes ten times as long over single numbers."""
+    root: Callable[[Any], Any] = np.sqrt if runs else math.sqrt
+
+    def within_tank(level: Any) -> Any:
+        return np.clip(level, 0, RIM) if runs else min(max(level, 0.0), RIM)
+
+    upper = lower = 3.0
+    wander: Any = 0.0
+    levels = np.empty((len(voltage), runs) if runs else len(voltage))
+    for step, volts in enumerate(voltage.tolist()):
+        levels[step] = lower + 0.06 * random.standard_t(5, runs)
+        wander = 0.7 * wander + 0.02 * random.standard_normal(runs)
+        inflow = 0.7 * volts * (1 + wander)
+        for _ in range(SUBSTEPS):
+            between = 0.9 * root(upper)
+            upper = within_tank(upper + (inflow - between) / SUBSTEPS)
+            lower = within_tank(lower + (between - 0.95 * root(lower)) / SUBSTEPS)
+    return levels
 
 
 def simulated_tanks(
@@ -41,16 +66,8 @@ def simulated_tanks(
     if voltage.shape[1] != 1:
         raise InputError(f"The tanks have one input, but u has {voltage.shape[1]} columns.")
 
-    upper, lower, wander = np.full(runs, 3.0), np.full(runs, 3.0), np.zeros(runs)
-    level = np.empty((len(voltage), runs))
-    for step, volts in enumerate(voltage[:, 0]):
-        level[step] = lower + 0.06 * random.standard_t(5, runs)
-        wander = 0.7 * wander + 0.02 * random.standard_normal(runs)
-        for _ in range(SUBSTEPS):
-            inflow, between = 0.7 * volts * (1 + wander), 0.9 * np.sqrt(upper)
-            upper = np.clip(upper + (inflow - between) / SUBSTEPS, 0, RIM)
-            lower = np.clip(lower + (between - 0.95 * np.sqrt(lower)) / SUBSTEPS, 0, RIM)
-    return Record(voltage, level[:, 0] if runs == 1 else level, ("pump",), "level", ("V",), "cm")
+    level = _gauged_levels(voltage[:, 0], None if runs == 1 else runs, random)
+    return Record(voltage, level, ("pump",), "level", ("V",), "cm")
 
 
 def tanks_dataset() -> Dataset:
