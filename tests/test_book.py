@@ -96,6 +96,18 @@ def test_a_page_runs_again_when_a_helper_or_its_cached_copy_changes(cli, unrende
     assert "Ran" in cli("book --source tiny").err and "the second" in page.read_text()
 
 
+def test_chapters_that_run_side_by_side_share_the_cores(cli, tiny, unrendered, monkeypatch):
+    monkeypatch.setattr(execution, "thread_count", lambda: 2)
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
+    with (tiny / "_toc.yml").open("a") as contents:
+        contents.write("\nchapters:\n- file: notebooks/second")
+    check = "assert {pool['num_threads'] for pool in threadpoolctl.threadpool_info()} == {1}"
+    for path in (unrendered, unrendered.with_name("second.ipynb")):
+        write_cells(path, "import numpy, threadpoolctl", check)
+    done = cli("book --source tiny")
+    assert done.code == 0 and done.err.count("Ran") == 2
+
+
 def test_another_kernel_named_python3_is_not_used(cli, unrendered, monkeypatch):
     (other := Path("jupyter/kernels/python3")).mkdir(parents=True)
     spec = {

@@ -133,11 +133,11 @@ def _run_chapters(
 ) -> None:
     """After a failure the running chapters finish, to be cached. After Ctrl-C they do not."""
     pool = ThreadPoolExecutor(jobs)
-    kernels = Kernels()
+    kernels = Kernels(min(jobs, len(given)))
     try:
         running = [
             pool.submit(_run_chapter, path, own, pages / page_key(path, own, shared), kernels)
-            for path, own in given.items()
+            for path, own in reversed([*given.items()])  # the late chapters train the longest
         ]
         finished, _ = wait(running, return_when=FIRST_EXCEPTION)
         pool.shutdown(cancel_futures=True)

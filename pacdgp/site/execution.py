@@ -16,7 +16,10 @@ import nbformat
 from nbformat import NotebookNode
 
 from .._checks import InputError
+from ..core.threads import thread_count
 from .form import is_solution
+
+BLAS_VARIABLES = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 
 def read_notebook(path: Path, student: bool = False) -> NotebookNode:
@@ -35,7 +38,10 @@ def read_notebook(path: Path, student: bool = False) -> NotebookNode:
 class Kernels:
     """The kernels that several threads have started. Ctrl-C itself never reaches them."""
 
-    def __init__(self) -> None:
+    def __init__(self, at_a_time: int = 1) -> None:
+        # Where there are more BLAS threads than cores, a small solve takes thirty times as long.
+        share = str(max(thread_count() // at_a_time, 1))
+        self.thread_limits = dict.fromkeys(BLAS_VARIABLES, share) if at_a_time > 1 else {}
         self._processes: list[subprocess.Popen[bytes]] = []
         self._stopped = False
 
@@ -62,7 +68,8 @@ def _own_kernel(environment: Mapping[str, str], errors: IO[bytes], kernels: Kern
         kernel_spec = KernelSpec(argv=command, language="python")
 
         async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
-            await super().start_kernel(**options, env={**os.environ, **environment}, stderr=errors)
+            variables = {**kernels.thread_limits, **os.environ, **environment}
+            await super().start_kernel(**options, env=variables, stderr=errors)
             assert isinstance(self.provisioner, LocalProvisioner) and self.provisioner.process
             kernels.add(self.provisioner.process)
 
