@@ -99,6 +99,7 @@ class Objective:
 
     def __init__(self, problem: Problem, states: slice | Array) -> None:
         self.parameters = problem.parameters
+        self._model = problem.model
         self._graph = _graph(*problem)
         self._wiring = tf.nest.map_structure(tf.constant, problem.model.wiring.states(states))
         self._shapes = {name: tuple(p.shape) for name, p in self.parameters.items()}
@@ -118,8 +119,13 @@ class Objective:
         return mask
 
     def values(self, point: Array) -> dict[str, Array]:
-        parts = self.split(point).items()
-        return {name: self.parameters[name].transform.forward(raw).numpy() for name, raw in parts}
+        return {name: self._value(name, raw) for name, raw in self.split(point.copy()).items()}
+
+    def _value(self, name: str, raw: Array) -> Array:
+        parameter = self.parameters[name]
+        if has_usual_transform(self._model, name, parameter):
+            return self._model.transform(name).forward(raw)  # a bijector takes milliseconds
+        return parameter.transform.forward(raw).numpy()
 
     def moved(self, point: Array, values: Mapping[str, Array | float]) -> Array:
         """A copy with these values, as far as a parameter is trainable and its transform allows."""
