@@ -14,7 +14,7 @@ light: .venv-light/.installed
 	.venv-light/bin/pacdgp book $(ARGS)
 
 test: install
-	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
+	$(BIN)/pytest -n 2 --dist loadfile $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .
