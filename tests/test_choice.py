@@ -118,5 +118,5 @@ def test_the_command_prints_the_comparison(cli):
     command = "fit log.txt --kind auto --horizon 2 --features 12 --iterations 4 --out m.npz"
     rows = [line.split() for line in cli(command).out.splitlines()]
     assert [row[:2] for row in rows if row[-1] == "chosen"] == [["none", "alone"]]
-    assert len(json.loads(cli(f"{command} --linear mean --json").out)["comparison"]) == 3
+    assert len(json.loads(cli(f"{command} --json").out)["comparison"]) == 7
     assert "noise does not apply" in cli(f"{command} --noise 0.1").err

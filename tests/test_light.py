@@ -75,7 +75,7 @@ print(json.dumps({name: surface.numbers(pacdgp.load(path)) for name, path in pat
 def test_the_published_models_give_the_reference_numbers(reference, tmp_path):
     code = """
 import json, pacdgp, test_published as tests
-for name in ("actuator/ss", "actuator/vss"):
+for name in tests.WITH_REFERENCE:
     tests.test_reference_numbers(name, tests.downloads.data_folder().parent / "reference")
 print(pacdgp.load("published:actuator/ss").elbo())
 """
